@@ -1,0 +1,1 @@
+"""perftui: a terminal monitor for profiled HPC jobs."""

@@ -1,0 +1,1 @@
+"""Findings and comparisons: pure functions of the model."""

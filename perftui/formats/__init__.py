@@ -1,0 +1,1 @@
+"""One module a tool. Each turns lines into events, with no I/O."""

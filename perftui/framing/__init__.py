@@ -1,0 +1,1 @@
+"""Bytes to lines: encodings, line ends, control codes and prefixes."""

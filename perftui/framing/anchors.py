@@ -1,0 +1,53 @@
+"""Finds the lines worth parsing: those that hold one of a set of literals."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+# Below this, compiling for hyperscan costs more than it saves.
+_WORTH_COMPILING = 256 << 10
+
+
+class AnchorScanner:
+    def __init__(self, anchors: Iterable[bytes]) -> None:
+        self._anchors = tuple(sorted(set(anchors)))
+        self._scanned = 0
+        self._scratch: Any = None
+
+    def positions(self, data: bytes) -> list[int]:
+        """In ascending order, a position within each anchor found; at least one for each line that has any."""
+        self._scanned += len(data)
+        database = _compile(self._anchors) if self._scanned > _WORTH_COMPILING else None
+        return self._by_search(data) if database is None else self._by_hyperscan(database, data)
+
+    def _by_hyperscan(self, database: Any, data: bytes) -> list[int]:
+        if self._scratch is None:
+            self._scratch = database.scratch.clone()
+        found: list[int] = []
+        database.scan(data, lambda _id, _start, end, _flags, _: found.append(end - 1), scratch=self._scratch)
+        found.sort()
+        return found
+
+    def _by_search(self, data: bytes) -> list[int]:
+        found = []
+        for anchor in self._anchors:
+            position = data.find(anchor)
+            while position >= 0:
+                found.append(position)
+                position = data.find(anchor, position + len(anchor))
+        return sorted(found)
+
+
+@lru_cache(maxsize=4)
+def _compile(anchors: tuple[bytes, ...]) -> Any:
+    """None where hyperscan has no wheel, or does not run on this processor."""
+    try:
+        import hyperscan
+    except ImportError:
+        return None
+    database = hyperscan.Database()
+    try:
+        database.compile(expressions=[b"".join(b"\\x%02x" % byte for byte in anchor) for anchor in anchors])
+    except hyperscan.error:
+        return None
+    return database

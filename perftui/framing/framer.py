@@ -1,0 +1,41 @@
+"""Chunks to blocks of whole lines. However the bytes are split, the same lines come out.
+
+A line ends at LF, and a frame of a progress bar at CR. CRLF becomes LF, and NUL bytes are dropped.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from perftui import limits
+
+
+@dataclass
+class Framer:
+    open_line: bytes = b""
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        """Blocks that end in LF or CR, but for a piece of a line that is over the limit."""
+        if b"\0" in data:
+            data = data.replace(b"\0", b"")
+        start = 0
+        while start < len(data):
+            # With no more than the limit in hand, an overlong line always breaks at the same byte.
+            end = start + limits.LINE_BYTES - len(self.open_line)
+            held = self.open_line + data[start:end]
+            start = end
+            # A last CR or two may yet turn out to belong to a line end.
+            settled = len(held) - (2 if held.endswith(b"\r\r") else held.endswith(b"\r"))
+            cut = held.rfind(b"\n") + 1
+            cut = held.rfind(b"\r", cut, settled) + 1 or cut
+            if not cut and len(held) == limits.LINE_BYTES:
+                cut = len(held)
+            block, self.open_line = held[:cut], held[cut:]
+            if b"\r" in block:
+                block = block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
+            if block:
+                yield block
+
+    def finish(self) -> bytes:
+        """The last line, for a log that ends without a newline."""
+        last, self.open_line = self.open_line.rstrip(b"\r"), b""
+        return last + b"\n" if last else b""

@@ -1,0 +1,79 @@
+"""What launchers, CI systems and `ts` put in front of a line: rank labels and timestamps."""
+
+import re
+from typing import NamedTuple
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
+_MOMENT = (
+    rf"\d{{4}}[-/]\d\d[-/]\d\d[T _]{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
+    rf"|[A-Z][a-z][a-z] {_MONTH} [ \d]?\d {_CLOCK} \d{{4}}"
+    rf"|{_MONTH} [ \d]?\d {_CLOCK}"
+    rf"|{_CLOCK}"
+    r"|1\d{9}(?:\.\d{1,9})?"
+)
+TIMESTAMP = re.compile(rf"[ \t]{{0,64}}(?:\[({_MOMENT})\]|({_MOMENT})(?![\w.]))(?::? |\t|$|(?=\[\d))", re.MULTILINE)
+
+_OPEN_MPI = re.compile(
+    r"\[(?:[\w@.-]{1,80}),(?P<rank>\d{1,9})\](?:\[(?P<host>[\w.-]{1,255}):(?P<pid>\d{1,9})\])?<std(?:out|err|diag)>: ?"
+)
+_HYDRA = re.compile(r"\[(?P<rank>\d{1,9})\](?: |$)")
+_SLURM = re.compile(r"(?P<rank>\d{1,9}):(?: |$)")
+
+
+class Line(NamedTuple):
+    """What one process wrote on one line, or one frame of a bar: no prefix, control code or outer space."""
+
+    text: str
+    number: int = 0
+    indent: int = 0
+    rank: int | None = None
+    host: str | None = None
+    pid: int | None = None
+
+
+def strip_timestamp(text: str) -> str:
+    found = TIMESTAMP.match(text)
+    return text[found.end() :] if found else text
+
+
+def split_labels(text: str, number: int) -> list[Line]:
+    """The line's parts by rank. Launchers label each write, so a label can also stand mid-line."""
+    body = text.lstrip()
+    if "]<std" in body:
+        return _split(body, _OPEN_MPI, number)
+    if _HYDRA.match(body):
+        return _split(body, _HYDRA, number)
+    if label := _SLURM.match(body):
+        return [_line(body[label.end() :], number, label)]
+    return [Line(body.rstrip(), number, len(text) - len(body))]
+
+
+def is_blank(text: str) -> bool:
+    """Whether the line holds nothing but prefixes."""
+    return not any(part.text for part in split_labels(strip_timestamp(text), 0))
+
+
+def _split(text: str, pattern: re.Pattern[str], number: int) -> list[Line]:
+    lines = []
+    owner: re.Match[str] | None = None
+    pieces: list[str] = []
+    start = 0
+    for label in pattern.finditer(text):
+        pieces.append(text[start : label.start()])
+        start = label.end()
+        if owner is None or owner["rank"] != label["rank"]:
+            if owner or pieces[0]:
+                lines.append(_line("".join(pieces), number, owner))
+            owner, pieces = label, []
+    return [*lines, _line("".join(pieces) + text[start:], number, owner)]
+
+
+def _line(text: str, number: int, label: re.Match[str] | None) -> Line:
+    body = text.lstrip()
+    indent = len(text) - len(body)
+    if label is None:
+        return Line(body.rstrip(), number, indent)
+    fields = label.groupdict()
+    pid = fields.get("pid")
+    return Line(body.rstrip(), number, indent, int(label["rank"]), fields.get("host"), int(pid) if pid else None)

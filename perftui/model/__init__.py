@@ -1,0 +1,1 @@
+"""What a log says, in terms that belong to no tool."""

@@ -1,0 +1,145 @@
+"""What lines mean. Events are named by meaning, so the model knows no tool's syntax."""
+
+from dataclasses import dataclass
+
+from perftui.model.run import Hotspot, NoticeKind, Timing, Transfer
+
+
+class Event:
+    """Base of all events."""
+
+
+@dataclass(frozen=True)
+class RunBegan(Event):
+    """A line that a tool prints once at the start of each execution; `marker` says which."""
+
+    marker: str
+
+
+@dataclass(frozen=True)
+class Named(Event):
+    """The program's or experiment's name, for a run that writes no report."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class CollectionBegan(Event):
+    """A profiler is at work. One collection may announce itself in several `step`s, or skip some.
+
+    A `late` line can arrive after the program's own closing lines.
+    """
+
+    tool: str
+    step: str
+    late: bool = False
+
+
+@dataclass(frozen=True)
+class CollectionEnded(Event):
+    """Closes one collection of the tool, or `every` one."""
+
+    tool: str
+    every: bool = False
+
+
+@dataclass(frozen=True)
+class ProgramEnded(Event):
+    """The program's own closing lines."""
+
+
+@dataclass(frozen=True)
+class ProcessesCounted(Event):
+    host: str
+    processes: int
+
+
+@dataclass(frozen=True)
+class Progress(Event):
+    """A frame of a bar, or a phase if it has no `percent`. `own` marks the program's, not a profiler's."""
+
+    name: str
+    percent: float | None = None
+    stage: int | None = None
+    stages: int | None = None
+    own: bool = False
+
+
+@dataclass(frozen=True)
+class ArtifactWritten(Event):
+    """`name` is what to call the run."""
+
+    path: str
+    tool: str
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class CommandOffered(Event):
+    command: str
+
+
+@dataclass(frozen=True)
+class Timed(Event):
+    """A `time` block, or a later line of it if it `continues`."""
+
+    timing: Timing
+    continues: bool = False
+
+
+@dataclass(frozen=True)
+class GenerationBegan(Event):
+    """From here the output is prompt and generation; what came before was the loader's."""
+
+
+@dataclass(frozen=True)
+class GenerationEnded(Event):
+    pass
+
+
+@dataclass(frozen=True)
+class Measured(Event):
+    name: str
+    value: float
+
+
+@dataclass(frozen=True)
+class HotspotFound(Event):
+    hotspot: Hotspot
+
+
+@dataclass(frozen=True)
+class TransferMeasured(Event):
+    """Size and time may come in separate events."""
+
+    transfer: Transfer
+
+
+@dataclass(frozen=True)
+class Noticed(Event):
+    """A warning or failure, or a later line of the tool's last one if it `continues`."""
+
+    kind: NoticeKind
+    tool: str
+    message: str
+    continues: bool = False
+
+
+@dataclass(frozen=True)
+class JobEnded(Event):
+    """Known from outside the log: a recording, the launcher or Slurm. `failure` says why it failed, if it did."""
+
+    exit_status: int | None = None
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Noted(Event):
+    """A remark on perftui's own reading, such as a mask that makes no sense."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class KeptAsText(Event):
+    """The line is the program's output too, whatever else it means."""

@@ -1,0 +1,28 @@
+"""What the analysis concludes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from perftui.model.cpus import CpuMask
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Severity
+    run: int
+    message: str
+    advice: str | None = None
+    line: int | None = None
+    # The file that `line` counts in. The session fills it in.
+    source: str | None = None
+    # The cells to show: the first host that has the fault, and the CPUs there.
+    host: str | None = None
+    cpus: CpuMask = 0
+    # Tells findings with one id apart, and stays the same while more lines of the same fault arrive.
+    cause: str = ""
+    # Lines that are still arriving can make it true for a moment, so a live view waits before it counts.
+    transient: bool = False

@@ -1,0 +1,81 @@
+"""The program's own output. It is kept as raw bytes and made readable only when someone looks."""
+
+import re
+from dataclasses import dataclass
+
+from perftui import limits
+from perftui.framing.prefixes import TIMESTAMP, is_blank
+from perftui.framing.sanitise import clean, decode
+
+# Room for the prefixes and control codes that rendering takes out.
+_RAW_BYTES = 2 * limits.TEXT_BYTES
+
+
+@dataclass(frozen=True)
+class Wrapping:
+    """What was put in front of every line after the job wrote it, as the tools' own lines reveal."""
+
+    timestamps: bool = False
+    margin: int = 0
+
+
+@dataclass(frozen=True)
+class Output:
+    raw: bytes = b""
+    cut: bool = False
+    wrapping: Wrapping = Wrapping()  # noqa: RUF009 - it is frozen
+
+    @property
+    def text(self) -> str:
+        """The last 64 KB, safe to show."""
+        return self.recent(_RAW_BYTES).encode()[-limits.TEXT_BYTES :].decode(errors="ignore")
+
+    @property
+    def truncated(self) -> bool:
+        return self.cut or (len(self.raw) > limits.TEXT_BYTES // 3 and self.text != self.recent(_RAW_BYTES))
+
+    def recent(self, size: int) -> str:
+        """The text of about the last `size` bytes, from the start of a line where there is one."""
+        raw = self.raw[-size:]
+        if self.cut or len(self.raw) > size:
+            start = raw.find(b"\n", 0, size // 2) + 1
+            raw = raw[start:] if start else raw.lstrip(bytes(range(0x80, 0xC0)))
+        text = clean(decode(raw))
+        if self.wrapping.timestamps:
+            text = re.sub("^" + TIMESTAMP.pattern, "", text, flags=re.MULTILINE)
+        if self.wrapping.margin:
+            text = re.sub(rf"(?m)^[ \t]{{1,{self.wrapping.margin}}}", "", text)
+        return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
+
+
+class OutputTail:
+    """Collects the end of a run's output in bounded memory."""
+
+    def __init__(self) -> None:
+        self._raw = bytearray()
+        self._total = 0
+
+    def add(self, raw: bytes | memoryview) -> None:
+        self._total += len(raw)
+        self._raw += raw[-_RAW_BYTES:]
+        del self._raw[:-_RAW_BYTES]
+
+    def yield_line(self) -> None:
+        """A tool's bar is about to overwrite the line: keep what the program wrote there, if anything."""
+        while self._raw.endswith(b"\r"):
+            end = len(self._raw) - 1
+            start = self._raw.rfind(b"\n") + 1
+            start = self._raw.rfind(b"\r", start, end) + 1 or start
+            if is_blank(clean(decode(bytes(self._raw[start:end])))):
+                self._total -= len(self._raw) - start
+                del self._raw[start:]
+            else:
+                self._raw[end:] = b"\n"
+
+    def copy(self) -> "OutputTail":
+        twin = OutputTail()
+        twin._raw, twin._total = self._raw.copy(), self._total
+        return twin
+
+    def freeze(self, wrapping: Wrapping) -> Output:
+        return Output(bytes(self._raw), self._total > len(self._raw), wrapping)

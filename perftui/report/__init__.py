@@ -1,0 +1,1 @@
+"""The model as text, JSON, CSV and SVG."""

@@ -1,0 +1,1 @@
+"""Readers for what profilers and topology tools leave on disk."""

@@ -1,0 +1,1 @@
+"""Joins a source to the parser and the analysis, and hands out immutable views."""

@@ -1,0 +1,192 @@
+"""Bytes to the model. Any split of the bytes gives the same model, and a copy is a checkpoint.
+
+Only lines that hold an anchor are decoded and matched; the rest pass to the model as byte ranges.
+"""
+
+import copy
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from perftui import limits
+from perftui.formats.base import Block, Format, Reading, Rule
+from perftui.framing.anchors import AnchorScanner
+from perftui.framing.framer import Framer
+from perftui.framing.prefixes import Line, is_blank, split_labels, strip_timestamp
+from perftui.framing.sanitise import clean, decode, whole_characters
+from perftui.model.builder import JobBuilder
+from perftui.model.events import Event, KeptAsText, Progress
+from perftui.model.output import Wrapping
+from perftui.model.run import Job
+
+_LINE_END = re.compile(rb"[\r\n]")
+# A colour code can stand in the middle of an anchor.
+_ESCAPE = b"\x1b"
+
+# What a line holds, in order: events, and text that is the program's own.
+_Part = Event | str
+
+
+class Parser:
+    def __init__(self, formats: Sequence[Format]) -> None:
+        self.line = 1
+        self._formats = list(formats)
+        self._framer = Framer()
+        self._builder = JobBuilder()
+        self._seen_tool_line = False
+        self._rules: dict[str, list[tuple[int, Rule]]] = {}
+        self._blocks: list[tuple[int, Block]] = []
+        for index, owner in enumerate(formats):
+            for pattern in owner.patterns():
+                if isinstance(pattern, Block):
+                    self._blocks.append((index, pattern))
+                    continue
+                for anchor in pattern.anchors:
+                    self._rules.setdefault(anchor, []).append((index, pattern))
+        self._scanner = AnchorScanner([_ESCAPE, *(anchor.encode() for anchor in self._rules)])
+
+    def feed(self, data: bytes, arrived: float | None = None) -> None:
+        self._builder.now = arrived
+        for lines in self._framer.feed(data):
+            self._read_block(lines)
+
+    def finish(self) -> None:
+        """No more bytes will come, so the open line is whole."""
+        self._read_block(self._framer.finish())
+
+    def tell(self, event: Event) -> None:
+        """Apply something that is known from outside the log."""
+        self._builder.apply(event, 0)
+
+    def copy(self) -> "Parser":
+        twin = copy.copy(self)
+        twin._formats = [copy.deepcopy(owner) if vars(owner) else type(owner)() for owner in self._formats]
+        twin._framer, twin._builder = copy.copy(self._framer), self._builder.copy()
+        twin._scanner = copy.copy(self._scanner)
+        return twin
+
+    def job(self, *, following: bool = False) -> Job:
+        """The model so far. The open line shows as text or as a bar's frame, and is committed only when it ends."""
+        raw = whole_characters(self._framer.open_line)
+        if not raw.strip():
+            return self._builder.job(following=following)
+        trial = self.copy()
+        trial._read_line(raw.rstrip(b"\r"), b"", tentative=True)
+        return trial._builder.job(following=following)
+
+    def _read_block(self, data: bytes) -> None:
+        hits = self._scanner.positions(data)
+        position = hit = 0
+        while position < len(data):
+            if not (self._builder.between_runs or any(owner.following for owner in self._formats)):
+                hit = bisect_left(hits, position, hit)
+                start = _line_start(data, position, hits[hit]) if hit < len(hits) else len(data)
+                if start > position:
+                    self._builder.add_output(memoryview(data)[position:start])
+                    self.line += data.count(b"\n", position, start)
+                    position = start
+                if position == len(data):
+                    break
+            found = _LINE_END.search(data, position)
+            end = found.start() if found else len(data)
+            raw, ending = data[position:end], data[end : end + 1]
+            if stretch := self._read_stretch(data, position, raw):
+                position += stretch
+                continue
+            self._read_line(raw, ending)
+            self.line += ending == b"\n"
+            position = end + 1
+        if data and data[-1] not in b"\r\n":
+            self._builder.note(f"a line of over {limits.LINE_BYTES >> 20} MiB is read in pieces", self.line)
+
+    def _read_stretch(self, data: bytes, position: int, first: bytes) -> int:
+        """The number of bytes that a format's fast path took."""
+        for index, block in self._blocks:
+            if block.anchor in first and (found := block.pattern.match(data, position)):
+                text = decode(found[0])
+                reading = self._call(index, block.method, text, self.line)
+                if reading is not None:
+                    self._begin_tool_line(Wrapping())
+                    for event in reading:
+                        self._builder.apply(event, self.line)
+                    self.line += text.count("\n")
+                    return found.end() - position
+        return 0
+
+    def _read_line(self, raw: bytes, ending: bytes, *, tentative: bool = False) -> None:
+        whole = clean(decode(raw))
+        text = strip_timestamp(whole)
+        lines = split_labels(text, self.line)
+        readings = [self._interpret(line, is_frame=ending == b"\r") for line in lines]
+        if all(reading is None for reading in readings):
+            if not self._builder.between_runs:
+                self._builder.add_output(raw + ending)
+            elif any(line.text for line in lines):
+                self._builder.add_line(raw + ending, self.line, lines[0].rank)
+            return
+        self._begin_tool_line(Wrapping(len(text) < len(whole), len(text) - len(text.lstrip())))
+        for line, reading in zip(lines, readings, strict=True):
+            parts = [line.text] if reading is None else reading
+            for place, part in enumerate(parts, 1):
+                if not isinstance(part, str):
+                    if not tentative or isinstance(part, Progress):
+                        self._builder.apply(part, self.line, line.rank)
+                elif not is_blank(part):
+                    # Text cut off by a tool's line goes on after it, unless ranks are taking turns.
+                    end = ending if place == len(parts) else b"" if line.rank is None else b"\n"
+                    self._builder.add_line(part.encode() + end, self.line, line.rank)
+
+    def _begin_tool_line(self, seen: Wrapping) -> None:
+        """Tools print no timestamp or margin of their own, so what all their lines have was added later."""
+        self._builder.yield_line()
+        if not self._seen_tool_line:
+            self._builder.wrapping, self._seen_tool_line = seen, True
+        elif seen.margin < self._builder.wrapping.margin:
+            self._builder.wrapping = Wrapping(self._builder.wrapping.timestamps, seen.margin)
+
+    def _interpret(self, line: Line, *, is_frame: bool) -> list[_Part] | None:
+        """None if no format claims any of the line."""
+        text = line.text
+        rules = dict.fromkeys(entry for anchor, entries in self._rules.items() if anchor in text for entry in entries)
+        matches = [(match, index, rule) for index, rule in rules for match in rule.pattern.finditer(text)]
+        matches.sort(key=lambda entry: (entry[0].start(), entry[1]))
+        parts: list[_Part] = []
+        position, claimed = 0, False
+        for match, index, rule in matches:
+            if match.start() >= position and (reading := self._call(index, rule.method, match, line)) is not None:
+                if match.start() > position:
+                    parts.append(text[position : match.start()])
+                parts += reading
+                position, claimed = match.end(), True
+        if claimed:
+            return _with_text([*parts, text[position:]] if position < len(text) else parts, line)
+        if is_frame and not text:
+            return None
+        for index, owner in enumerate(self._formats):
+            if owner.following and (reading := self._call(index, "follow", line)) is not None:
+                return _with_text(list(reading), line)
+        return None
+
+    def _call(self, index: int, method: str, *arguments: Any) -> Reading:
+        owner = self._formats[index]
+        handler: Callable[..., Reading] = getattr(owner, method)
+        try:
+            return handler(*arguments)
+        except Exception as error:  # noqa: BLE001 - a bug in one format must not end the monitoring of a job
+            owner.following = False
+            self._builder.note(
+                f"a bug in the {type(owner).__name__} format ({type(error).__name__}) left a line as text", self.line
+            )
+            return None
+
+
+def _with_text(parts: list[_Part], line: Line) -> list[_Part]:
+    if not any(isinstance(part, KeptAsText) for part in parts):
+        return parts
+    return [*(part for part in parts if not isinstance(part, str | KeptAsText)), " " * line.indent + line.text]
+
+
+def _line_start(data: bytes, earliest: int, position: int) -> int:
+    start = data.rfind(b"\n", earliest, position) + 1 or earliest
+    return data.rfind(b"\r", start, position) + 1 or start

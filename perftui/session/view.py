@@ -1,0 +1,65 @@
+"""What a session shows at one moment. Immutable: a part that has not changed is the same object as before."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from perftui.model.findings import Finding
+from perftui.model.run import Job, Note
+from perftui.model.samples import Sample
+from perftui.sources.base import Status
+
+Pacing = Literal["live", "recorded", "timing file", "timestamps", "synthetic"]
+
+SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0, float("inf"))
+
+
+class Mark(NamedTuple):
+    """`position` runs from 0 to 1 along the timeline."""
+
+    kind: Literal["run", "phase", "finding"]
+    position: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Playhead:
+    """Where a replay, or a live view that was paused or wound back, stands. Synthetic pacing has no seconds."""
+
+    position: float
+    paused: bool
+    speed: float
+    pacing: Pacing
+    elapsed: float | None = None
+    duration: float | None = None
+    marks: tuple[Mark, ...] = ()
+
+
+@dataclass(frozen=True)
+class View:
+    label: str
+    status: Status = Status("reading")  # noqa: RUF009 - it is frozen
+    job: Job = field(default_factory=Job)
+    # Of all runs, the worst first.
+    findings: tuple[Finding, ...] = ()
+    # The job's notes and the source's remarks.
+    notes: tuple[Note, ...] = ()
+    # The source's word on the job, such as "Slurm 4412 running on n[01-02], 12:03 of 30:00".
+    job_summary: str = ""
+    # How much of the log the view covers. The lines include an unfinished last one.
+    offset: int = 0
+    lines: int = 0
+    # Counts the times the log began anew, so that cached lines can be dropped.
+    generation: int = 0
+    # The time that a replay or a paused view stands at. None: use the clock if `timed`, else there is no time.
+    moment: float | None = None
+    timed: bool = False
+    last_output: float | None = None
+    # The share read so far of a log that is still being caught up with.
+    loading: float | None = None
+    # `job` comes from the end of the log alone, while the rest is read.
+    is_preview: bool = False
+    # Up to the last two minutes of samples by host, oldest first.
+    samples: Mapping[str, tuple[Sample, ...]] = field(default_factory=dict)
+    # None while the view is live and at "now".
+    playhead: Playhead | None = None

@@ -1,0 +1,1 @@
+"""Where bytes come from. Every source speaks the messages of `base`."""

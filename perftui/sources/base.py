@@ -1,0 +1,114 @@
+"""What every source speaks. Local, remote, launched and recorded jobs differ only in their source."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from perftui.files import Files, LocalFiles
+from perftui.model.events import Event
+from perftui.model.samples import Sample
+from perftui.model.topology import Topology
+
+CHUNK_BYTES = 1 << 20
+
+State = Literal["reading", "following", "waiting", "reconnecting", "needs-login", "ended", "failed"]
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A stream starts at its first byte. `size` is what it holds already, and `modified` when that last grew.
+
+    `local_path` names a file here that holds exactly the stream's bytes, so they need no spool.
+    Opening a stream again discards all that was read; `reason` then says why: "truncated", "replaced".
+    """
+
+    size: int | None = None
+    modified: float | None = None
+    local_path: str | None = None
+    reason: str | None = None
+    stream: str = ""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A stream's next bytes. `arrived` is when they were written, and None for what was there before."""
+
+    data: bytes
+    arrived: float | None = None
+    stream: str = ""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The last bytes of a large log, to show while the rest is read."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Status:
+    """Any state but "reading" also says that all there is so far has been delivered."""
+
+    state: State
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A standing line for the user. A later one with the same `topic` replaces it, and an empty one clears it.
+
+    The topic "job" describes the job itself, such as its Slurm state, and goes in the header.
+    """
+
+    topic: str
+    text: str
+
+
+# An Event is a fact from outside the log, such as `JobEnded`. A Topology is that of a host that runs the job.
+Message = Opened | Chunk | Preview | Status | Remark | Event | Sample | Topology
+
+# Callable from any thread. It returns when the message has been dealt with, which paces the source.
+Emit = Callable[[Message], None]
+
+
+class JobControl(Protocol):
+    """A job that perftui started."""
+
+    def running(self) -> bool: ...
+
+    def stop(self) -> None:
+        """Ask it to end, so that a profiler still writes its report. Returns at once."""
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    follow: bool = False
+    ssh: str | None = None
+    record: bool = False
+
+
+class Source:
+    # What the user calls it.
+    label: str = ""
+    # Where the log lies within `files`, if it is a file there.
+    path: str | None = None
+    files: Files = LocalFiles()
+    # Whether it is written on this machine now, so that its processes may be sampled.
+    is_local: bool = False
+    # Whether it has several streams, each named after its file.
+    multiplexed: bool = False
+    job: JobControl | None = None
+
+    def prepare(self) -> None:
+        """Do what needs the terminal or should fail before a screen opens. Raises PerftuiError."""
+
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        """Deliver messages until the end or until `stop` is set. Raises PerftuiError."""
+        raise NotImplementedError
+
+    def log_in(self) -> None:
+        """Called with the terminal free for prompts, after the state "needs-login". Raises PerftuiError."""
+
+    def close(self) -> None:
+        """Called after `stop` is set, perhaps while `run` still waits: wake it, and release everything."""
