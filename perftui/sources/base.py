@@ -99,6 +99,8 @@ class Source:
     # Whether it has several streams, each named after its file.
     multiplexed: bool = False
     job: JobControl | None = None
+    # When, on the monotonic clock, a call into the file system began that has yet to return.
+    blocked_since: float | None = None
 
     def prepare(self) -> None:
         """Do what needs the terminal or should fail before a screen opens. Raises PerftuiError."""

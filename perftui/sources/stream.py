@@ -1,0 +1,52 @@
+"""Piped standard input, a FIFO or anything else that can be read only once."""
+
+import os
+import select
+import threading
+import time
+
+from perftui.errors import PerftuiError, describe
+from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Source, Status
+
+# Until a pipe first stays empty this long, it may be `cat` of an old log, whose arrival times mean nothing.
+_SETTLED = 0.2
+_STOP_CHECK = 0.5
+
+
+class StreamSource(Source):
+    """Reads `path`, or standard input if there is none."""
+
+    def __init__(self, path: str | None = None, *, follow: bool = True) -> None:
+        self.label = path or "stdin"
+        self._fifo = path
+        self._follow = follow
+        self._descriptor = -1
+
+    def prepare(self) -> None:
+        try:
+            if self._fifo:
+                self._descriptor = os.open(self._fifo, os.O_RDONLY | os.O_NONBLOCK)
+            elif os.isatty(0):
+                raise PerftuiError("`-` reads a piped log, but standard input is a terminal")
+            else:
+                self._descriptor = os.dup(0)
+        except OSError as error:
+            raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
+
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        emit(Opened())
+        live = False
+        try:
+            while not stop.is_set():
+                if select.select([self._descriptor], [], [], _STOP_CHECK if live else _SETTLED)[0]:
+                    data = os.read(self._descriptor, CHUNK_BYTES)
+                    if not data:
+                        return
+                    emit(Chunk(data, time.time() if live else None))
+                elif self._follow and not live:
+                    live = True
+                    emit(Status("following"))
+        except OSError as error:
+            raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
+        finally:
+            os.close(self._descriptor)

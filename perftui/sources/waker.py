@@ -1,0 +1,68 @@
+"""Decides when to look at a file again. Events only wake the reader early: polling is the truth."""
+
+import contextlib
+import os
+import threading
+import time
+from typing import Any
+
+_QUIET_POLL = 0.25
+_BUSY_POLL = 0.05
+# Growth this often in a row makes polling cheaper than an event for every write.
+_BUSY_GAP, _BUSY_STREAK = 0.04, 5
+_BUSY_FOR = 1.0
+
+
+class Waker:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._event = threading.Event()
+        self._observer: Any = None
+        self._watched: object = None
+        self._grew_at = 0.0
+        self._streak = 0
+
+    def wait(self, identity: object, *, grew: bool) -> None:
+        """`identity` changes when another file takes the path, and is None while there is none."""
+        now = time.monotonic()
+        if now - self._grew_at > (_BUSY_FOR if self._streak >= _BUSY_STREAK else _BUSY_GAP):
+            self._streak = 0
+        if grew:
+            self._grew_at, self._streak = now, self._streak + 1
+        busy = self._streak >= _BUSY_STREAK
+        wanted = None if busy else identity
+        if wanted != self._watched:
+            self._watch(wanted)
+            if wanted is not None:
+                return  # a write just before the watch began raised no event
+        self._event.wait(_BUSY_POLL if busy else _QUIET_POLL)
+        self._event.clear()
+
+    def wake(self) -> None:
+        self._event.set()
+
+    def close(self) -> None:
+        self._watch(None)
+
+    def _watch(self, identity: object) -> None:
+        if self._observer:
+            self._observer.stop()
+        self._observer, self._watched = None, identity
+        if identity is None:
+            return
+        from watchdog.events import FileModifiedEvent, FileSystemEvent, FileSystemEventHandler
+        from watchdog.observers import Observer
+
+        wake = self.wake
+
+        class Handler(FileSystemEventHandler):
+            def on_modified(self, event: FileSystemEvent) -> None:
+                wake()
+
+        # With no watches left on the machine, polling carries on alone.
+        with contextlib.suppress(OSError):
+            observer = Observer(timeout=60)
+            # The file, not its folder, which may be busy; and its target, since a link raises no events.
+            observer.schedule(Handler(), os.path.realpath(self._path), event_filter=[FileModifiedEvent])
+            observer.start()
+            self._observer = observer

@@ -1,0 +1,55 @@
+"""Helpers that tests of every package use."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from perftui.formats.registry import FormatOptions, load_formats
+from perftui.session.parser import Parser
+
+ROOT = Path(__file__).parent.parent
+LOGS = ROOT / "tests" / "logs"
+PERFTUI = str(Path(sys.executable).with_name("perftui"))
+
+
+def absent(what):
+    """A user's machine may lack a real tool; CI must have it."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing, and CI must run this test")
+    pytest.skip(f"needs {what}")
+
+
+def need(tool):
+    return shutil.which(tool) or shutil.which(tool, path="/usr/sbin:/sbin") or absent(tool)
+
+
+def new_parser(**options):
+    return Parser(load_formats(FormatOptions(**options)))
+
+
+def parse(data, **options):
+    parser = new_parser(**options)
+    parser.feed(data.encode() if isinstance(data, str) else data)
+    parser.finish()
+    return parser.job()
+
+
+def perftui(*args, **options):
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options = {"capture_output": True, "text": True, "timeout": 120, **options}
+    return subprocess.run([PERFTUI, *map(str, args)], **options)
+
+
+def wait_for(predicate, timeout=20):
+    """The predicate's first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := predicate()):
+        assert time.monotonic() < deadline, f"still false after {timeout} s: {predicate}"
+        time.sleep(0.02)
+    return value
