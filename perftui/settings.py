@@ -1,0 +1,79 @@
+"""The user's preferences for the screen, from $XDG_CONFIG_HOME/perftui/config.toml."""
+
+import os
+import sys
+from dataclasses import dataclass, fields
+from typing import Any
+
+from perftui.errors import PerftuiError, describe
+from perftui.files import LocalFiles
+from perftui.framing.sanitise import decode, one_line
+
+THEMES = ("dark", "light")
+PANES = ("cores", "progress", "runs", "text", "threads")
+_MAX_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class ScreenOptions:
+    theme: str = "dark"
+    ascii: bool = False
+    mouse: bool = True
+    bell: bool = False
+    # The dashboard's panes that start hidden.
+    hide: tuple[str, ...] = ()
+
+
+def settings_path() -> str:
+    folder = os.environ.get("XDG_CONFIG_HOME", "")
+    # The XDG specification says to ignore a relative path.
+    return os.path.join(folder if os.path.isabs(folder) else os.path.expanduser("~/.config"), "perftui", "config.toml")
+
+
+def load_settings() -> ScreenOptions:
+    """The defaults if there is no file. Raises PerftuiError for one that is wrong."""
+    path = settings_path()
+    try:
+        table = _parse(LocalFiles().read(path, _MAX_BYTES + 1))
+        return ScreenOptions(**{key: _checked(key, value) for key, value in table.items()})
+    except (FileNotFoundError, NotADirectoryError):
+        return ScreenOptions()
+    except OSError as error:
+        raise PerftuiError(one_line(f"{path}: {describe(error)}")) from None
+    except ValueError as error:
+        raise PerftuiError(one_line(f"{path}: {error}")) from None
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    if len(data) > _MAX_BYTES:
+        raise ValueError("too large for a settings file")
+    text = data.decode("utf-16") if data.startswith((b"\xff\xfe", b"\xfe\xff")) else decode(data)
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"not valid TOML: {error}") from None
+
+
+def _checked(key: str, value: Any) -> Any:
+    known = [field.name for field in fields(ScreenOptions)]
+    if key not in known:
+        from difflib import get_close_matches
+
+        close = get_close_matches(key.lower(), known, n=1)
+        hint = f'did you mean "{close[0]}"?' if close else f"the keys are {', '.join(known)}"
+        raise ValueError(f'unknown key "{key}"; {hint}')
+    if key == "theme":
+        if value not in THEMES:
+            raise ValueError('theme must be "dark" or "light"')
+    elif key == "hide":
+        if not isinstance(value, list) or any(pane not in PANES for pane in value):
+            raise ValueError(f"hide must be a list of panes, from {', '.join(PANES)}")
+        return tuple(value)
+    elif not isinstance(value, bool):
+        raise ValueError(f"{key} must be true or false, without quotes")
+    return value
