@@ -32,3 +32,5 @@ class Sample:
     # The job's processes together: CPUs' worth of load, and resident bytes.
     load: float = 0.0
     memory: int = 0
+    # CPUs' worth of load from perftui's own processes on the host.
+    monitor_load: float = 0.0
