@@ -68,6 +68,15 @@ class Notice(NamedTuple):
     line: int | None
 
 
+class Assessment(NamedTuple):
+    """A profiler's own figure or verdict, as it reads. `grade` is the profiler's opinion, not perftui's."""
+
+    label: str
+    value: str
+    grade: Literal["good", "warning", "bad"] | None = None
+    detail: str = ""
+
+
 class ProcessCount(NamedTuple):
     host: str
     processes: int
@@ -98,6 +107,8 @@ class Run:
     open_collections: int = 0
     # Why a result file could not be read, for the results view.
     result_notes: tuple[str, ...] = ()
+    figures: tuple[Assessment, ...] = ()
+    verdicts: tuple[Assessment, ...] = ()
 
 
 class Note(NamedTuple):
