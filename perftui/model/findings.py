@@ -17,8 +17,9 @@ class Finding:
     message: str
     advice: str | None = None
     line: int | None = None
-    # The file that `line` counts in. The session fills it in.
+    # The file, and `line` as counted there, which differs where streams were merged. The session fills them in.
     source: str | None = None
+    source_line: int | None = None
     # The cells to show: the first host that has the fault, and the CPUs there.
     host: str | None = None
     cpus: CpuMask = 0
@@ -26,3 +27,7 @@ class Finding:
     cause: str = ""
     # Lines that are still arriving can make it true for a moment, so a live view waits before it counts.
     transient: bool = False
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return self.run, self.id, self.cause

@@ -22,7 +22,8 @@ class Wrapping:
 @dataclass(frozen=True)
 class Output:
     raw: bytes = b""
-    cut: bool = False
+    # How many earlier bytes are no longer kept.
+    dropped: int = 0
     wrapping: Wrapping = Wrapping()  # noqa: RUF009 - it is frozen
 
     @property
@@ -32,12 +33,12 @@ class Output:
 
     @property
     def truncated(self) -> bool:
-        return self.cut or (len(self.raw) > limits.TEXT_BYTES // 3 and self.text != self.recent(_RAW_BYTES))
+        return self.dropped > 0 or (len(self.raw) > limits.TEXT_BYTES // 3 and self.text != self.recent(_RAW_BYTES))
 
     def recent(self, size: int) -> str:
         """The text of about the last `size` bytes, from the start of a line where there is one."""
         raw = self.raw[-size:]
-        if self.cut or len(self.raw) > size:
+        if self.dropped or len(self.raw) > size:
             start = raw.find(b"\n", 0, size // 2) + 1
             raw = raw[start:] if start else raw.lstrip(bytes(range(0x80, 0xC0)))
         text = clean(decode(raw))
@@ -78,4 +79,4 @@ class OutputTail:
         return twin
 
     def freeze(self, wrapping: Wrapping) -> Output:
-        return Output(bytes(self._raw), self._total > len(self._raw), wrapping)
+        return Output(bytes(self._raw), self._total - len(self._raw), wrapping)

@@ -59,6 +59,10 @@ class Parser:
         """Apply something that is known from outside the log."""
         self._builder.apply(event, 0)
 
+    def has_anchor(self, raw: bytes) -> bool:
+        text = decode(raw)
+        return any(anchor in text for anchor in self._rules)
+
     def copy(self) -> "Parser":
         twin = copy.copy(self)
         twin._formats = [copy.deepcopy(owner) if vars(owner) else type(owner)() for owner in self._formats]
@@ -66,13 +70,16 @@ class Parser:
         twin._scanner = copy.copy(self._scanner)
         return twin
 
-    def job(self, *, following: bool = False) -> Job:
-        """The model so far. The open line shows as text or as a bar's frame, and is committed only when it ends."""
-        raw = whole_characters(self._framer.open_line)
-        if not raw.strip():
+    def job(self, *, following: bool = False, upcoming: bytes = b"") -> Job:
+        """The model so far. The open line shows as text or as a bar's frame, and is committed only when it ends.
+
+        `upcoming` is more of the open line, which has not been fed yet.
+        """
+        if not (self._framer.open_line.strip() or upcoming):
             return self._builder.job(following=following)
         trial = self.copy()
-        trial._read_line(raw.rstrip(b"\r"), b"", tentative=True)
+        trial.feed(upcoming, self._builder.now)
+        trial._read_line(whole_characters(trial._framer.open_line).rstrip(b"\r"), b"", tentative=True)
         return trial._builder.job(following=following)
 
     def _read_block(self, data: bytes) -> None:

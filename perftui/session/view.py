@@ -33,6 +33,7 @@ class Playhead:
     elapsed: float | None = None
     duration: float | None = None
     marks: tuple[Mark, ...] = ()
+    at_end: bool = False
 
 
 @dataclass(frozen=True)

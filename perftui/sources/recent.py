@@ -5,7 +5,9 @@ import os
 import re
 from typing import NamedTuple
 
-_LOG_NAME = re.compile(r"(?:\.(?:log|out|err|stdout|stderr|[oe]\d+)|(?:log|out|output)[\w.-]*\.txt)(?:\.(?:gz|xz|bz2))?$")
+_LOG_NAME = re.compile(
+    r"(?:\.(?:log|out|err|stdout|stderr|[oe]\d+)|(?:log|out|output)[\w.-]*\.txt)(?:\.(?:gz|xz|bz2))?$"
+)
 
 
 class RecentLog(NamedTuple):

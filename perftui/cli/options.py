@@ -1,0 +1,160 @@
+"""Options that commands share, and the sessions that they describe."""
+
+import argparse
+import math
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+from perftui import limits
+from perftui.errors import PerftuiError, describe
+from perftui.formats.registry import FormatOptions
+from perftui.framing.encodings import Decoder, UnreadableError
+from perftui.framing.sanitise import one_line
+from perftui.model.topology import Topology
+from perftui.session.session import Session, SessionOptions
+from perftui.session.view import View
+from perftui.sources.base import Source, SourceOptions
+from perftui.sources.resolve import open_source
+
+_TOPOLOGY_BYTES = 64 << 20
+_BAR_CELLS = 30
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the log")
+    group.add_argument("--topology", metavar="FILE", help="the job's machine, from lscpu, lscpu -p or hwloc XML")
+    group.add_argument("--ssh", metavar="COMMAND", help='how to call ssh, such as "ssh -F config" (or set PERFTUI_SSH)')
+    group.add_argument("--affinity-format", metavar="FORMAT", help="the job's own OMP_AFFINITY_FORMAT")
+    group.add_argument(
+        "--progress",
+        metavar="REGEX",
+        action="append",
+        default=[],
+        help=r"the program's own progress, such as 'step (\d+)/(\d+)'; may be repeated",
+    )
+
+
+def add_screen_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the screen")
+    group.add_argument("--theme", choices=("dark", "light"), help="the colours")
+    group.add_argument("--ascii", action="store_true", default=None, help="draw with ASCII characters only")
+    group.add_argument(
+        "--no-mouse", dest="mouse", action="store_false", default=None, help="leave the mouse to the terminal"
+    )
+    group.add_argument("--bell", action="store_true", default=None, help="ring when the job ends or an error is found")
+
+
+def add_record_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--record", action="store_true", help="keep arrival times and samples beside the log, for replay"
+    )
+
+
+def add_speed_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--speed", type=_speed, metavar="N", help="times the normal pace, or `instant` (default: 1)")
+
+
+def source_options(args: argparse.Namespace, follow: bool) -> SourceOptions:
+    return SourceOptions(follow, args.ssh or os.environ.get("PERFTUI_SSH") or None, getattr(args, "record", False))
+
+
+def open_session(
+    spec_or_source: str | Source, args: argparse.Namespace, *, follow: bool, interactive: bool, **more: Any
+) -> Session:
+    """Prepared, but not started. `more` are further SessionOptions."""
+    options = SessionOptions(
+        FormatOptions(args.affinity_format, tuple(args.progress)),
+        read_topology(args.topology) if args.topology else None,
+        interactive=interactive,
+        **more,
+    )
+    source = (
+        open_source(spec_or_source, source_options(args, follow)) if isinstance(spec_or_source, str) else spec_or_source
+    )
+    # The options are checked first, since preparing may start a job or ask for a password.
+    session = Session(source, options)
+    try:
+        source.prepare()
+    except BaseException:
+        source.close()
+        raise
+    return session
+
+
+def read_source(spec: str, args: argparse.Namespace) -> View:
+    session = open_session(spec, args, follow=False, interactive=False)
+    try:
+        return read_whole(session)
+    finally:
+        session.close()
+
+
+def read_whole(session: Session) -> View:
+    """Reads on a thread of its own, so that this one can show progress and give up on a hung mount."""
+    outcome: list[View | BaseException] = []
+
+    def read() -> None:
+        try:
+            outcome.append(session.read())
+        except BaseException as error:  # noqa: BLE001 - raised again below
+            outcome.append(error)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    reader.join(0.5)
+    shown = False
+    try:
+        while reader.is_alive():
+            blocked = session.source.blocked_since
+            if blocked is not None and time.monotonic() - blocked > 4 * limits.FILE_SYSTEM_SECONDS:
+                raise PerftuiError(f"cannot read {session.source.label}: the file system has stopped answering")
+            if (share := session.share_read) is not None and sys.stderr and sys.stderr.isatty():
+                shown = True
+                bar = ("#" * int(share * _BAR_CELLS)).ljust(_BAR_CELLS, ".")
+                print(
+                    f"\r{one_line(session.source.label)[-36:]} [{bar}] {share:4.0%}",
+                    end="",
+                    file=sys.stderr,
+                    flush=True,
+                )
+            reader.join(0.2)
+    finally:
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    if isinstance(outcome[0], BaseException):
+        raise outcome[0]
+    return outcome[0]
+
+
+def read_topology(path: str) -> Topology:
+    from perftui.results.topology import parse_topology
+
+    try:
+        # Not only a regular file: `--topology <(ssh node lscpu)` is a natural way to get one.
+        with open(path, "rb") as file:
+            data = file.read(_TOPOLOGY_BYTES)
+        text = bytearray()
+        for piece in Decoder().feed(data, last=True):
+            text += piece
+            if len(text) >= _TOPOLOGY_BYTES:
+                raise ValueError("it is too large")
+        return parse_topology(bytes(text))
+    except OSError as error:
+        raise PerftuiError(f"cannot read the topology file {path}: {describe(error)}") from None
+    except UnreadableError:
+        raise PerftuiError(f"cannot read the topology file {path}: it is not text") from None
+    except ValueError as error:
+        raise PerftuiError(f"cannot read the topology file {path}: {error}") from None
+
+
+def _speed(text: str) -> float:
+    try:
+        speed = math.inf if text == "instant" else float(text.removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not speed > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number above 0 nor `instant`")
+    return speed

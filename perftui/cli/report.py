@@ -1,0 +1,58 @@
+"""Print what a log holds. Exits 0 whatever the findings: `perftui check` gives a verdict.
+
+examples:
+  perftui report job.log
+  perftui report login1:job.log.gz --format json
+  perftui report job.log --stats --format csv > runs.csv
+  perftui report job.log --format svg > job.svg
+"""
+
+import argparse
+import gc
+import shutil
+import sys
+from collections.abc import Iterable
+
+from perftui.cli.options import add_source_options, open_session, read_whole
+from perftui.cli.watching import screen_options
+from perftui.session.session import Session
+from perftui.session.view import View
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a file, -, a MAQAO experiment folder or host:path")
+    parser.add_argument("--format", choices=("text", "json", "csv", "svg"), default="text", help="default: text")
+    parser.add_argument("--stats", action="store_true", help="have nsys export the reports whose tables the log lacks")
+    parser.add_argument("--ascii", action="store_true", default=None, help="draw the grid with ASCII characters only")
+    parser.add_argument("--theme", choices=("dark", "light"), help="the colours of the SVG picture")
+    add_source_options(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    # The model holds no cycles, and collecting would walk it again and again as it grows.
+    gc.disable()
+    session = open_session(args.source, args, follow=False, interactive=args.format == "svg", stats=args.stats)
+    try:
+        sys.stdout.writelines(_render(session, read_whole(session), args))
+    finally:
+        session.close()
+    return 0
+
+
+def _render(session: Session, view: View, args: argparse.Namespace) -> Iterable[str]:
+    if args.format == "json":
+        from perftui.report.json import render_json
+
+        return render_json(view)
+    if args.format == "csv":
+        from perftui.report.csv import render_csv
+
+        return [render_csv(view)]
+    if args.format == "svg":
+        from perftui.ui.picture import render_svg
+
+        return [render_svg(session, screen_options(args))]
+    from perftui.report.text import render_text
+
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
+    return render_text(view, width=max(width, 60), ascii=screen_options(args).ascii)

@@ -1,0 +1,101 @@
+"""What the watching commands share: the TUI on a terminal, and plain lines without one."""
+
+import argparse
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from perftui.framing.sanitise import one_line
+from perftui.session.session import Session
+from perftui.session.view import View
+from perftui.settings import ScreenOptions, load_settings
+
+
+def has_terminal() -> bool:
+    """Whether there is a screen to draw on, and a keyboard."""
+    if not os.isatty(1) or os.environ.get("TERM") == "dumb":
+        return False
+    try:
+        if not os.isatty(0):
+            os.close(os.open("/dev/tty", os.O_RDWR))
+    except OSError:
+        return False
+    return True
+
+
+def screen_options(args: argparse.Namespace) -> ScreenOptions:
+    given = {name: getattr(args, name, None) for name in ("theme", "ascii", "mouse", "bell")}
+    options = replace(load_settings(), **{name: value for name, value in given.items() if value is not None})
+    can_draw = "utf" in (getattr(sys.stdout, "encoding", None) or "utf-8").lower()
+    return options if can_draw else replace(options, ascii=True)
+
+
+def watch(sessions: Sequence[Session], args: argparse.Namespace) -> list[View]:
+    """Start the sessions, show them, close them, and return their last views."""
+    with contextlib.ExitStack() as cleanup:
+        for session in sessions:
+            cleanup.callback(session.close)
+        if has_terminal():
+            _show(sessions, screen_options(args))
+        else:
+            _narrate(sessions)
+        return [session.view() for session in sessions]
+
+
+def take_keyboard() -> None:
+    """A piped stdin would be read as keystrokes. Whoever wants it has taken a copy by now."""
+    if not os.isatty(0):
+        keyboard = os.open("/dev/tty", os.O_RDWR)
+        if keyboard:
+            os.dup2(keyboard, 0)
+            os.close(keyboard)
+
+
+def _show(sessions: Sequence[Session], options: ScreenOptions) -> None:
+    # Imported before the sessions start, which would compete with it for the interpreter.
+    from perftui.ui.launch import launch
+
+    take_keyboard()
+    # Keys are answered sooner while the parser is busy.
+    sys.setswitchinterval(0.001)
+    for session in sessions:
+        session.start()
+    launch(list(sessions), options)
+
+
+def _narrate(sessions: Sequence[Session]) -> None:
+    from perftui.report.plain import Narrator
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
+    changed = threading.Event()
+    narrators = {session: Narrator() for session in sessions}
+    for session in sessions:
+        session.on_change = changed.set
+        session.start()
+    while narrators:
+        changed.wait()
+        changed.clear()
+        for session, narrator in list(narrators.items()):
+            view = session.view()
+            if last := _is_over(view):
+                del narrators[session]
+            prefix = f"[{one_line(view.label)}] " if len(sessions) > 1 else ""
+            sys.stdout.writelines(f"{prefix}{line}\n" for line in narrator.lines(view, last=last))
+            sys.stdout.flush()
+    for session in sessions:
+        if session.error:
+            raise session.error
+
+
+def _is_over(view: View) -> bool:
+    if view.status.state == "failed":
+        return True
+    if view.playhead:
+        return view.status.state == "ended" and view.playhead.at_end
+    return view.status.state == "ended" or (view.job.ended and view.status.state != "reading")
