@@ -1,6 +1,7 @@
 """Options that commands share, and the sessions that they describe."""
 
 import argparse
+import gc
 import math
 import os
 import sys
@@ -9,17 +10,16 @@ import time
 from typing import Any
 
 from perftui import limits
-from perftui.errors import PerftuiError, describe
+from perftui.errors import PerftuiError
 from perftui.formats.registry import FormatOptions
-from perftui.framing.encodings import Decoder, UnreadableError
 from perftui.framing.sanitise import one_line
-from perftui.model.topology import Topology
-from perftui.session.session import Session, SessionOptions
+from perftui.session.opening import prepared_session, read_topology
+from perftui.session.options import SessionOptions
+from perftui.session.session import Session
 from perftui.session.view import View
 from perftui.sources.base import Source, SourceOptions
 from perftui.sources.resolve import open_source
 
-_TOPOLOGY_BYTES = 64 << 20
 _BAR_CELLS = 30
 
 
@@ -74,26 +74,18 @@ def open_session(
     source = (
         open_source(spec_or_source, source_options(args, follow)) if isinstance(spec_or_source, str) else spec_or_source
     )
-    # The options are checked first, since preparing may start a job or ask for a password.
-    session = Session(source, options)
-    try:
-        source.prepare()
-    except BaseException:
-        source.close()
-        raise
-    return session
+    return prepared_session(source, options)
 
 
 def read_source(spec: str, args: argparse.Namespace) -> View:
-    session = open_session(spec, args, follow=False, interactive=False)
-    try:
+    with open_session(spec, args, follow=False, interactive=False) as session:
         return read_whole(session)
-    finally:
-        session.close()
 
 
 def read_whole(session: Session) -> View:
     """Reads on a thread of its own, so that this one can show progress and give up on a hung mount."""
+    # The model holds no cycles, and collecting would walk it again and again as it grows.
+    gc.disable()
     outcome: list[View | BaseException] = []
 
     def read() -> None:
@@ -127,27 +119,6 @@ def read_whole(session: Session) -> View:
     if isinstance(outcome[0], BaseException):
         raise outcome[0]
     return outcome[0]
-
-
-def read_topology(path: str) -> Topology:
-    from perftui.results.topology import parse_topology
-
-    try:
-        # Not only a regular file: `--topology <(ssh node lscpu)` is a natural way to get one.
-        with open(path, "rb") as file:
-            data = file.read(_TOPOLOGY_BYTES)
-        text = bytearray()
-        for piece in Decoder().feed(data, last=True):
-            text += piece
-            if len(text) >= _TOPOLOGY_BYTES:
-                raise ValueError("it is too large")
-        return parse_topology(bytes(text))
-    except OSError as error:
-        raise PerftuiError(f"cannot read the topology file {path}: {describe(error)}") from None
-    except UnreadableError:
-        raise PerftuiError(f"cannot read the topology file {path}: it is not text") from None
-    except ValueError as error:
-        raise PerftuiError(f"cannot read the topology file {path}: {error}") from None
 
 
 def _speed(text: str) -> float:

@@ -8,7 +8,6 @@ examples:
 """
 
 import argparse
-import gc
 import shutil
 import sys
 from collections.abc import Iterable
@@ -29,13 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    # The model holds no cycles, and collecting would walk it again and again as it grows.
-    gc.disable()
-    session = open_session(args.source, args, follow=False, interactive=args.format == "svg", stats=args.stats)
-    try:
+    with open_session(args.source, args, follow=False, interactive=args.format == "svg", stats=args.stats) as session:
         sys.stdout.writelines(_render(session, read_whole(session), args))
-    finally:
-        session.close()
     return 0
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from perftui.formats.base import Format
 from perftui.formats.binding import binding_formats
+from perftui.formats.plugins import installed
 from perftui.formats.profiling import profiling_formats
 
 
@@ -15,4 +16,5 @@ class FormatOptions:
 
 def load_formats(options: FormatOptions) -> list[Format]:
     """Fresh instances. Where two rules match at the same place, the earlier format wins."""
-    return [*binding_formats(options.affinity_format), *profiling_formats(options.progress)]
+    plugins = [plugin() for plugin in installed().formats]
+    return [*binding_formats(options.affinity_format), *profiling_formats(options.progress), *plugins]

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from perftui import limits
+
 _PIECE = 1 << 20
 _SNIFFED = 8192
 
@@ -110,6 +112,17 @@ class Decoder:
         yield self._text.decode(data).encode() if self._text else data
 
 
+def read_text_file(path: str) -> bytes:
+    """A small file that the user named, which may be a pipe. Raises OSError and UnreadableError."""
+    text = bytearray()
+    with open(path, "rb") as file:
+        for piece in Decoder().feed(file.read(limits.SIDE_FILE_BYTES), last=True):
+            text += piece
+            if len(text) >= limits.SIDE_FILE_BYTES:
+                raise UnreadableError(f"is over the limit of {limits.SIDE_FILE_BYTES >> 20} MiB")
+    return bytes(text)
+
+
 def _wide_encoding(head: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
@@ -122,14 +135,14 @@ def _wide_encoding(head: bytes) -> str | None:
 def _refuse_binary(head: bytes) -> None:
     for magic, kind in _BINARIES.items():
         if head.startswith(magic):
-            raise UnreadableError(f"is a binary file, not a log: it is {kind}")
+            raise UnreadableError(f"is a binary file, not text: it is {kind}")
     if head[257:263] in (b"ustar\0", b"ustar "):
-        raise UnreadableError("is a binary file, not a log: it is a tar archive")
+        raise UnreadableError("is a binary file, not text: it is a tar archive")
     text = head[:_SNIFFED].replace(b"\0", b"").decode(errors="replace")
     controls = len(_UNUSED_IN_TEXT.findall(text))
     # Text in an old 8-bit encoding is undecodable too, but it has no control bytes.
     if controls > max(3, len(text) * 0.05) and controls + text.count("\ufffd") > len(text) * 0.4:
-        raise UnreadableError("is a binary file, not a log")
+        raise UnreadableError("is a binary file, not text")
 
 
 class _Inflater:

@@ -24,7 +24,7 @@ class Output:
     raw: bytes = b""
     # How many earlier bytes are no longer kept.
     dropped: int = 0
-    wrapping: Wrapping = Wrapping()  # noqa: RUF009 - it is frozen
+    wrapping: Wrapping = Wrapping()
 
     @property
     def text(self) -> str:

@@ -3,37 +3,56 @@
 import json
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from perftui.model.cpus import CpuMask, format_cpus
 from perftui.model.findings import Finding
 from perftui.model.run import Run
+from perftui.report.schema import FindingReport, Report, RunReport
 from perftui.session.view import View
 
 SCHEMA = 1
 _ALWAYS_MEASURED = {"prompt_tokens_per_s": None, "tokens_per_s": None}
 
 
+def report_json(view: View) -> Report:
+    return _with_runs(view, [_run_json(run) for run in view.job.runs])
+
+
 def render_json(view: View) -> Iterator[str]:
     """In pieces, one run a line, so that a large report is never whole in memory."""
-    yield f'{{"schema": {SCHEMA}, "runs": ['
+    before, key, after = json.dumps(_with_runs(view, []), indent=1).partition('\n "runs": [')
+    yield before + key
     for index, run in enumerate(view.job.runs):
-        yield ("," if index else "") + "\n" + json.dumps(run_json(run))
-    yield "\n], " + json.dumps(summary_json(view), indent=1).removeprefix("{\n ") + "\n"
+        yield ("," if index else "") + "\n  " + json.dumps(_run_json(run))
+    yield f"\n {after}\n"
 
 
-def summary_json(view: View) -> dict[str, Any]:
-    """The report's keys after `runs`."""
+def finding_json(finding: Finding) -> FindingReport:
     return {
-        "findings": [finding_json(finding) for finding in view.findings],
+        "id": finding.id,
+        "severity": finding.severity,
+        "run": finding.run,
+        "source": finding.source,
+        "line": finding.source_line,
+        "message": finding.message,
+        "advice": finding.advice,
+    }
+
+
+def _with_runs(view: View, runs: list[RunReport]) -> Report:
+    return {
+        "schema": SCHEMA,
         "source": view.label,
         "exit_status": view.job.exit_status,
+        "runs": runs,
+        "findings": [finding_json(finding) for finding in view.findings],
         "trailing_text": view.job.trailing.output.text if view.job.trailing else "",
         "notes": [{"message": note.message, "line": note.line} for note in view.notes],
     }
 
 
-def run_json(run: Run) -> dict[str, Any]:
+def _run_json(run: Run) -> RunReport:
+    timing = run.timing
     return {
         "name": run.name,
         "status": run.status,
@@ -47,37 +66,40 @@ def run_json(run: Run) -> dict[str, Any]:
         ],
         "topologies": [
             {
-                key: getattr(topology, key)
-                for key in ("host", "source", "scope", "sockets", "cores", "cpus", "numa_nodes")
+                "host": topology.host,
+                "source": topology.source,
+                "scope": topology.scope,
+                "sockets": topology.sockets,
+                "cores": topology.cores,
+                "cpus": topology.cpus,
+                "numa_nodes": topology.numa_nodes,
             }
             for topology in run.placement.topologies
         ],
         "progress": [
             {"name": bar.name, "stage": bar.stage, "stages": bar.stages, "percent": bar.percent} for bar in run.progress
         ],
-        "timing": _finite(run.timing._asdict()) if run.timing else None,
+        "timing": {"real": timing.real, "user": timing.user, "sys": timing.sys} if timing else None,
         "artifacts": list(dict.fromkeys(artifact.path for artifact in run.artifacts)),
         "commands": list(run.commands),
         "text": run.output.text,
         "text_truncated": run.output.truncated,
-        "metrics": _finite({**_ALWAYS_MEASURED, **run.metrics}),
-        "hotspots": [_finite(hotspot._asdict()) for hotspot in run.hotspots],
+        "metrics": {name: _finite(value) for name, value in {**_ALWAYS_MEASURED, **run.metrics}.items()},
+        "hotspots": [
+            {
+                "kind": spot.kind,
+                "name": spot.name,
+                "percent": _finite(spot.percent),
+                "seconds": _finite(spot.seconds),
+                "calls": spot.calls,
+                "source": spot.source,
+            }
+            for spot in run.hotspots
+        ],
         "transfers": [
-            _finite({"direction": t.direction, "bytes": t.bytes, "seconds": t.seconds}) for t in run.transfers
+            {"direction": t.direction, "bytes": t.bytes, "seconds": _finite(t.seconds)} for t in run.transfers
         ],
         "result_notes": list(run.result_notes),
-    }
-
-
-def finding_json(finding: Finding) -> dict[str, Any]:
-    return {
-        "id": finding.id,
-        "severity": finding.severity,
-        "run": finding.run,
-        "source": finding.source,
-        "line": finding.source_line,
-        "message": finding.message,
-        "advice": finding.advice,
     }
 
 
@@ -85,8 +107,6 @@ def _listed(mask: CpuMask | None) -> str | None:
     return format_cpus(mask) if mask else None
 
 
-def _finite(record: dict[str, Any]) -> dict[str, Any]:
+def _finite(value: float | None) -> float | None:
     """JSON has no infinity, and llama.cpp prints it for a rate that it could not measure."""
-    return {
-        key: None if isinstance(value, float) and not math.isfinite(value) else value for key, value in record.items()
-    }
+    return value if value is None or math.isfinite(value) else None

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Protocol
 
 from perftui.errors import PerftuiError, describe
-from perftui.framing.encodings import Decoder, UnreadableError
+from perftui.framing.encodings import UnreadableError, read_text_file
 from perftui.framing.prefixes import TIMESTAMP
 from perftui.framing.sanitise import clean, decode
 from perftui.session.view import Pacing
@@ -36,12 +36,11 @@ class ScriptClock:
         self._offset = 0
         self._header: int | None = None
         try:
-            with open(path, "rb") as file:
-                text = clean(decode(b"".join(Decoder().feed(file.read(1 << 28), last=True))))
+            text = clean(decode(read_text_file(path)))
         except OSError as error:
             raise PerftuiError(f"cannot read {path}: {describe(error)}") from None
-        except UnreadableError:
-            raise PerftuiError(f"{path} is a binary file, not a timing file") from None
+        except UnreadableError as error:
+            raise PerftuiError(f"the timing file {path} {error}") from None
         elapsed, total = 0.0, 0
         for number, line in enumerate(text.split("\n"), 1):
             if not line.strip():

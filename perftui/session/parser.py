@@ -179,7 +179,8 @@ class Parser:
         owner = self._formats[index]
         handler: Callable[..., Reading] = getattr(owner, method)
         try:
-            return handler(*arguments)
+            reading = handler(*arguments)
+            return None if reading is None else list(reading)
         except Exception as error:  # noqa: BLE001 - a bug in one format must not end the monitoring of a job
             owner.following = False
             self._builder.note(

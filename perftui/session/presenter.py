@@ -27,6 +27,7 @@ class Presenter:
         self._new_parser = new_parser
         self._reviewer = Reviewer(reading.shelf)
         self._machines = Machines()
+        self._edition = 0
         self._head: tuple[object, Job, list[Finding]] = None, Job(), []
         self._past: tuple[object, Job, list[Finding]] = None, Job(), []
         self._state: State | None = None
@@ -36,13 +37,14 @@ class Presenter:
     def view(self, base: View, machines: Machines, player: Player, now: float, *, following: bool) -> View:
         """`base` holds what the session knows; the rest is filled in."""
         reading, history = self.reading, self.reading.history
-        self._machines = machines
         with self._lock:
-            self.bare = reading.job(following=following)
+            bare = reading.job(following=following)
             end, lines = history.end, history.head.parser.line - (not history.ends_mid_line)
             loading = reading.share_read if base.status.state == "reading" else None
             remarks = [*reading.intake.damage, history.store.problem]
-        inputs = id(self.bare), id(machines), reading.shelf.version
+        self._edition += bare is not self.bare or machines is not self._machines
+        self.bare, self._machines = bare, machines
+        inputs = self._edition, reading.shelf.version
         if inputs != self._head[0]:
             self._head = inputs, *self._reviewer.review(self.bare, machines)
         _, job, findings = self._head
@@ -112,7 +114,7 @@ class Presenter:
 
     def _at(self, cursor: Cursor, *, playing: bool) -> tuple[Job, list[Finding]]:
         state = self._state = self.reading.history.state_at(cursor, self._state)
-        inputs = state.offset, state.facts, id(self._machines), self.reading.shelf.version
+        inputs = state.offset, state.facts, self._machines, self.reading.shelf.version
         if inputs != self._past[0]:
             job = state.parser.job(following=True)
             # Runs that are over are the head's, which have been judged already.

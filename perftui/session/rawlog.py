@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from perftui.framing.sanitise import clean, decode, whole_characters
 from perftui.session.store import ByteStore
@@ -29,7 +29,7 @@ class RawLog:
 
     def lines(self, first: int, count: int) -> list[str]:
         starts = [min(self.start_of(line), self.visible) for line in range(max(first, 1), first + count + 1)]
-        return [self._text(start, end) for start, end in zip(starts, starts[1:], strict=False) if end > start]
+        return [self._text(start, end) for start, end in pairwise(starts) if end > start]
 
     def start_of(self, line: int) -> int:
         """The log's size for a line that has not begun."""

@@ -4,11 +4,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from perftui import units
 from perftui.errors import PerftuiError
-from perftui.formats.registry import FormatOptions, load_formats
+from perftui.formats.plugins import installed
+from perftui.formats.registry import load_formats
 from perftui.framing.encodings import UnreadableError
 from perftui.model.events import Event
 from perftui.model.run import Job, Note, Run
@@ -16,6 +17,7 @@ from perftui.model.samples import Sample
 from perftui.model.topology import Topology
 from perftui.session.clocks import Clock, LineClock, ScriptClock
 from perftui.session.history import Cursor
+from perftui.session.options import SessionOptions
 from perftui.session.parser import Parser
 from perftui.session.player import JumpKind, Player
 from perftui.session.presenter import Presenter
@@ -31,20 +33,6 @@ _STALLED_AFTER = 3.0
 _FIRST_LOOK, _RAREST_LOOK = 1.0, 60.0
 
 
-@dataclass(frozen=True)
-class SessionOptions:
-    formats: FormatOptions = field(default_factory=FormatOptions)
-    topology: Topology | None = None
-    replay: bool = False
-    speed: float = 1.0
-    # A timing file from `script`.
-    timing: str | None = None
-    # Keep what the raw log and seeking need.
-    interactive: bool = True
-    # Have `read` export the nsys reports that have no tables.
-    stats: bool = False
-
-
 class Session:
     def __init__(
         self, source: Source, options: SessionOptions | None = None, clock: Callable[[], float] = time.time
@@ -58,7 +46,7 @@ class Session:
         self._stop, self._changed, self._runs_changed = threading.Event(), threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._status = Status("reading")
-        self._remarks: dict[str, str] = {}
+        self._remarks = {problem: problem for problem in installed().problems}
         self._machines = Machines(options.topology)
         self._exports: deque[int] = deque()
         self._exportable: set[int] = set()
@@ -67,6 +55,12 @@ class Session:
         self._refreshed = clock()
         self._view, self._announced = View(source.label), False
         self.player = Player(self._changed.set, self._landmark, replay=options.replay, speed=options.speed)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def log(self) -> RawLog:

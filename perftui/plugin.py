@@ -1,0 +1,24 @@
+"""What a third-party format is written with. docs/extending.md has a complete one."""
+
+from perftui.formats.base import Format, Reading, rule
+from perftui.framing.prefixes import Line
+from perftui.model.cpus import parse_cpus
+from perftui.model.events import ArtifactWritten, KeptAsText, Measured, Noticed, Progress, RunBegan
+from perftui.model.placement import Thread
+from perftui.model.placement_events import ThreadsBound
+
+__all__ = [
+    "ArtifactWritten",
+    "Format",
+    "KeptAsText",
+    "Line",
+    "Measured",
+    "Noticed",
+    "Progress",
+    "Reading",
+    "RunBegan",
+    "Thread",
+    "ThreadsBound",
+    "parse_cpus",
+    "rule",
+]

@@ -1,0 +1,101 @@
+"""The shape of the JSON report, which is also what `perftui.read` returns. Unknown is None, never a guess."""
+
+from typing import TypedDict
+
+
+class ThreadReport(TypedDict):
+    host: str | None
+    rank: int | None
+    pid: int | None
+    tid: int | None
+    thread: int | None
+    cpus: str | None
+
+
+class RankReport(TypedDict):
+    host: str | None
+    rank: int
+    pid: int | None
+    cpus: str | None
+    cores: str | None
+
+
+class TopologyReport(TypedDict):
+    host: str | None
+    source: str
+    scope: str
+    sockets: int | None
+    cores: int | None
+    cpus: int | None
+    numa_nodes: int | None
+
+
+class ProgressReport(TypedDict):
+    name: str
+    stage: int | None
+    stages: int | None
+    percent: int | None
+
+
+class TimingReport(TypedDict):
+    real: float | None
+    user: float | None
+    sys: float | None
+
+
+class HotspotReport(TypedDict):
+    kind: str
+    name: str
+    percent: float | None
+    seconds: float | None
+    calls: int | None
+    source: str | None
+
+
+class TransferReport(TypedDict):
+    direction: str
+    bytes: int | None
+    seconds: float | None
+
+
+class RunReport(TypedDict):
+    name: str
+    status: str
+    threads: list[ThreadReport]
+    ranks: list[RankReport]
+    topologies: list[TopologyReport]
+    progress: list[ProgressReport]
+    timing: TimingReport | None
+    artifacts: list[str]
+    commands: list[str]
+    text: str
+    text_truncated: bool
+    metrics: dict[str, float | None]
+    hotspots: list[HotspotReport]
+    transfers: list[TransferReport]
+    result_notes: list[str]
+
+
+class FindingReport(TypedDict):
+    id: str
+    severity: str
+    run: int
+    source: str | None
+    line: int | None
+    message: str
+    advice: str | None
+
+
+class NoteReport(TypedDict):
+    message: str
+    line: int | None
+
+
+class Report(TypedDict):
+    schema: int
+    source: str
+    exit_status: int | None
+    runs: list[RunReport]
+    findings: list[FindingReport]
+    trailing_text: str
+    notes: list[NoteReport]
