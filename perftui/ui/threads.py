@@ -1,0 +1,183 @@
+"""The live view's table: every thread as the kernel sees it, under the job's CPU and memory over time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.style import Style
+from textual.app import ComposeResult
+from textual.message import Message
+from textual.widget import Widget
+
+from perftui import units
+from perftui.model.cpus import format_cpus
+from perftui.model.samples import Sample, ThreadSample
+from perftui.ui.canvas import Canvas, set_titles
+from perftui.ui.lines import Line, span, sparkline
+from perftui.ui.look import Look
+from perftui.ui.table import Column, Table
+
+_UNKNOWN = "-"
+# A thread that waits this share of its time for a CPU is worth a look.
+_HELD_UP = 0.2
+_AWAKE = 0.01
+_LABEL_CELLS = 7
+_MASK_CELLS = 23
+
+
+class _Row(NamedTuple):
+    host: str
+    thread: ThreadSample
+
+
+class _History(Canvas):
+    """The job's CPU and memory, summed over its hosts, with the newest on the right."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._loads: list[float] = []
+        self._memory: list[float] = []
+        self._cpus = 1
+
+    def show(self, hosts: Sequence[Sequence[Sample]]) -> None:
+        length = max(map(len, hosts), default=0)
+        moments = [[samples[-back] for samples in hosts if len(samples) >= back] for back in range(length, 0, -1)]
+        self._loads = [sum(sample.load for sample in moment) for moment in moments]
+        self._memory = [sum(sample.memory for sample in moment) for moment in moments]
+        self._cpus = sum(_usable_cpus(_last_with_threads(samples)) for samples in hosts)
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not self._loads:
+            return []
+        load = f"{self._loads[-1]:.1f} of {units.count(self._cpus, 'CPU')}" if self._cpus else f"{self._loads[-1]:.1f}"
+        memory = f"{units.size(self._memory[-1])}, peak {units.size(max(self._memory))}"
+        cells = max(len(load), len("999 MB, peak 999 MB"), len(memory) + 1) + 2
+        return [
+            self._row("CPU", load.ljust(cells), self._loads, max(self._cpus, *self._loads), width),
+            self._row("memory", memory.ljust(cells), self._memory, max(self._memory), width),
+        ]
+
+    def _row(self, label: str, now: str, values: Sequence[float], full: float, width: int) -> Line:
+        look, room = self.look, width - _LABEL_CELLS - len(now)
+        shown = [value / (full or 1) for value in values[-room:]] if room > 0 else []
+        return [span(label.ljust(_LABEL_CELLS), look.muted), span(now, look.text), *sparkline(shown, look)]
+
+
+class ThreadsPane(Widget):
+    DEFAULT_CSS = """
+    ThreadsPane > _History { height: 3; }
+    ThreadsPane > Table { height: 1fr; }
+    """
+
+    @dataclass
+    class Picked(Message):
+        host: str
+        thread: ThreadSample
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=f"pane {classes or ''}")
+        self.table = Table[_Row](
+            empty="No live samples. Start the job with `perftui run`, or use `perftui attach PID`."
+        )
+        self._history = _History()
+        self._samples: Mapping[str, tuple[Sample, ...]] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._history
+        yield self.table
+
+    def show(self, samples: Mapping[str, tuple[Sample, ...]]) -> None:
+        if samples is self._samples:
+            return
+        self._samples = samples
+        hosts = [samples[host] for host in sorted(samples) if samples[host]]
+        rows = [_Row(last.host, thread) for last in map(_last_with_threads, hosts) for thread in last.threads]
+        # Those at work come first, and otherwise rows hold still, which an order by load would not let them.
+        rows.sort(key=lambda row: _is_asleep(row.thread))
+        self._history.display = bool(hosts)
+        self._history.show(hosts)
+        self.table.show(_columns(rows, many_hosts=len(hosts) > 1), rows, lambda row: (row.host, row.thread.tid))
+        processes = len({(row.host, row.thread.pid) for row in rows})
+        totals = f" · {len(rows):,} in {units.count(processes, 'process', 'processes')}" if rows else ""
+        set_titles(self, f"Threads{totals}", "s sort · enter show on the grid" if rows else "")
+
+    def find(self, query: str, direction: int = 1) -> bool:
+        return self.table.find(query, direction)
+
+    def focus(self, scroll_visible: bool = True) -> "ThreadsPane":
+        self.table.focus(scroll_visible)
+        return self
+
+    def on_table_picked(self, picked: Table.Picked) -> None:
+        picked.stop()
+        self.post_message(self.Picked(picked.row.host, picked.row.thread))
+
+
+def _columns(rows: Sequence[_Row], *, many_hosts: bool) -> list[Column[_Row]]:
+    host = Column[_Row]("host", lambda row: row.host, style=_ink)
+    rank = Column[_Row](
+        "rank",
+        lambda row: _number(row.thread.rank),
+        lambda row: row.thread.rank,
+        style=lambda row, look: look.muted if row.thread.rank is None else look.rank(row.thread.rank),
+    )
+    return [
+        *([host] if many_hosts else []),
+        *([rank] if any(row.thread.rank is not None for row in rows) else []),
+        Column("tid", lambda row: str(row.thread.tid), lambda row: row.thread.tid, style=_ink),
+        Column("name", lambda row: row.thread.name, style=_ink),
+        Column("mask", _mask, style=_ink),
+        Column("CPU", lambda row: str(row.thread.cpu), lambda row: row.thread.cpu, style=_ink),
+        Column(
+            "load",
+            lambda row: f"{row.thread.load:.0%}",
+            lambda row: row.thread.load,
+            bar=True,
+            full=1.0,
+            style=lambda row, look: look.muted if _is_asleep(row.thread) else look.heat(row.thread.load),
+        ),
+        Column(
+            "wait",
+            lambda row: _UNKNOWN if row.thread.waiting is None else f"{row.thread.waiting:.0%}",
+            lambda row: row.thread.waiting,
+            style=lambda row, look: look.warning if (row.thread.waiting or 0) >= _HELD_UP else _ink(row, look),
+        ),
+        Column("migrations", lambda row: _number(row.thread.migrations), lambda row: row.thread.migrations, style=_ink),
+        Column(
+            "preempted",
+            lambda row: _number(row.thread.involuntary_switches),
+            lambda row: row.thread.involuntary_switches,
+            style=_ink,
+        ),
+        Column("pid", lambda row: str(row.thread.pid), lambda row: row.thread.pid, style=_ink),
+    ]
+
+
+def _mask(row: _Row) -> str:
+    text = format_cpus(row.thread.cpus)
+    return text if len(text) <= _MASK_CELLS else units.count(row.thread.cpus.bit_count(), "CPU")
+
+
+def _number(value: int | None) -> str:
+    return _UNKNOWN if value is None else f"{value:,}"
+
+
+def _ink(row: _Row, look: Look) -> Style:
+    return look.muted if _is_asleep(row.thread) else look.text
+
+
+def _is_asleep(thread: ThreadSample) -> bool:
+    return thread.load + (thread.waiting or 0) <= _AWAKE
+
+
+def _last_with_threads(samples: Sequence[Sample]) -> Sample:
+    """A job that has ended leaves its last threads on show."""
+    return next((sample for sample in reversed(samples) if sample.threads), samples[-1])
+
+
+def _usable_cpus(sample: Sample) -> int:
+    mask = 0
+    for thread in [thread for thread in sample.threads if not _is_asleep(thread)] or sample.threads:
+        mask |= thread.cpus
+    return mask.bit_count()
