@@ -1,0 +1,231 @@
+"""Two sets of runs side by side: which runs to pair, and how their figures differ."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import NamedTuple
+
+from perftui.analysis.measures import Measure, measures_of
+from perftui.analysis.moves import Move, moves_between
+from perftui.model.run import Hotspot, HotspotKind, Run
+from perftui.units import count
+
+_UNNAMED = re.compile(r"run \d+|report\d+|nsys-report-[0-9a-f]+|maqao_(?:lprof_)?\d{4}-[\d_-]+")
+_COUNTED = re.compile(r"(.*\D|)(\d{1,6})")
+_LOOP_ID = re.compile(r" loop -?\d+$")
+_LEAST_COUNTED = 3
+
+
+class Summary(NamedTuple):
+    median: float
+    low: float
+    high: float
+    samples: int
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Summary | None":
+        return cls(median(values), min(values), max(values), len(values)) if values else None
+
+
+def ratio(a: Summary | None, b: Summary | None) -> float | None:
+    """B's median over A's."""
+    return b.median / a.median if a and b and a.median else None
+
+
+class Change(NamedTuple):
+    measure: Measure
+    a: Summary | None
+    b: Summary | None
+
+    @property
+    def slower_by(self) -> float | None:
+        """How much longer B takes for the same work, in percent: half the rate is 100."""
+        factor = ratio(self.a, self.b) if self.measure.is_time else ratio(self.b, self.a)
+        if factor is None and self.a and self.b and (self.b if self.measure.is_time else self.a).median:
+            return None if self.measure.is_time else float("inf")
+        return None if factor is None else round((factor - 1) * 100, 9)
+
+    @property
+    def is_within_spread(self) -> bool:
+        a, b = self.a, self.b
+        return bool(a and b and a.samples + b.samples > 2 and a.low <= b.high and b.low <= a.high)
+
+
+class HotspotChange(NamedTuple):
+    kind: HotspotKind
+    name: str
+    seconds: tuple[Summary | None, Summary | None]
+    percent: tuple[Summary | None, Summary | None]
+
+
+class Group(NamedTuple):
+    """Runs taken as repeats of each other."""
+
+    name: str
+    runs: tuple[Run, ...]
+
+    @property
+    def has_failed(self) -> bool:
+        return all(run.status == "failed" for run in self.runs)
+
+    @property
+    def usable(self) -> tuple[Run, ...]:
+        """A run that failed stopped early, so it would look fast."""
+        return tuple(run for run in self.runs if run.status != "failed") or self.runs
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Group
+    b: Group
+    changes: tuple[Change, ...]
+    hotspots: tuple[HotspotChange, ...]
+    # None where the two do not both show a placement.
+    moves: tuple[Move, ...] | None
+    notes: tuple[str, ...]
+
+    @property
+    def judged(self) -> list[Change]:
+        if self.a.has_failed or self.b.has_failed:
+            return []
+        return [change for change in self.changes if change.measure.judged and change.slower_by is not None]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: tuple[Pair, ...]
+    only_in_a: tuple[Group, ...] = ()
+    only_in_b: tuple[Group, ...] = ()
+
+
+class Gate(NamedTuple):
+    """The answer to "is B slower by more than `limit` percent?". `doubt` says why it cannot pass though none is."""
+
+    limit: float
+    slower: tuple[tuple[Pair, Change], ...]
+    doubt: str | None
+
+
+def compare(a: Sequence[Group], b: Sequence[Group]) -> Comparison:
+    if len(a) == len(b) == 1:
+        return Comparison((compare_groups(a[0], b[0]),))
+    in_a, in_b = {group.name for group in a}, {group.name: group for group in b}
+    return Comparison(
+        tuple(compare_groups(group, in_b[group.name]) for group in a if group.name in in_b),
+        tuple(group for group in a if group.name not in in_b),
+        tuple(group for group in b if group.name not in in_a),
+    )
+
+
+def gate(comparison: Comparison, limit: float) -> Gate:
+    pairs = comparison.pairs
+    slower = tuple((pair, change) for pair in pairs for change in pair.judged if (change.slower_by or 0) > limit)
+    groups = [*(pair.b for pair in pairs), *comparison.only_in_b]
+    failed = [f"run {run.number} of B failed" for group in groups for run in group.runs if run.status == "failed"]
+    failed += [f"{pair.a.name} failed in A" for pair in pairs if pair.a.has_failed]
+    lost = [
+        f"B has no {change.measure.label} for {pair.b.name}"
+        for pair in pairs
+        for change in pair.changes
+        if change.measure.judged and change.b is None and not pair.judged
+    ]
+    doubt = next(iter(failed), None)
+    if not any(pair.judged for pair in pairs):
+        doubt = doubt or (
+            "the runs share no time, rate or bandwidth" if pairs else "no run of A is named like one of B"
+        )
+    return Gate(limit, slower, doubt or next(iter(lost), None))
+
+
+def repeats(runs: Sequence[Run]) -> list[Group]:
+    """Runs are repeats if they have the same name, no name, or names that count up from 0 or 1."""
+    stems: defaultdict[str, set[int]] = defaultdict(set)
+    for run in runs:
+        if counted := _COUNTED.fullmatch(run.name):
+            stems[counted[1]].add(int(counted[2]))
+    series = {stem for stem, ids in stems.items() if _count_up(ids)}
+    named: defaultdict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        counted = _COUNTED.fullmatch(run.name)
+        name = f"{counted[1]}*" if counted and counted[1] in series else run.name
+        named["unnamed runs" if _UNNAMED.fullmatch(run.name) else name].append(run)
+    return [group for name, members in named.items() for group in _by_width(name, members)]
+
+
+def _count_up(ids: set[int]) -> bool:
+    return len(ids) >= _LEAST_COUNTED and min(ids) <= 1 and max(ids) - min(ids) + 1 == len(ids)
+
+
+def _by_width(name: str, runs: list[Run]) -> list[Group]:
+    """A scaling study reuses one name for runs that are no repeats."""
+    widths: defaultdict[int, list[Run]] = defaultdict(list)
+    for run in runs:
+        placed = len(run.placement.threads) or len(run.placement.ranks)
+        widths[int(run.metrics.get("nb_threads", placed))].append(run)
+    if len({width for width, members in widths.items() if any(run.status == "done" for run in members)}) <= 1:
+        return [Group(runs[0].name if len(runs) == 1 and name == "unnamed runs" else name, tuple(runs))]
+    return [Group(f"{name} ({count(width, 'thread')})", tuple(members)) for width, members in widths.items()]
+
+
+def compare_groups(a: Group, b: Group) -> Pair:
+    values = [[measures_of(run) for run in group.usable] for group in (a, b)]
+    changes = tuple(
+        Change(measure, *(Summary.of([found[measure] for found in side if measure in found]) for side in values))
+        for measure in dict.fromkeys(measure for side in values for found in side for measure in found)
+    )
+    moves = moves_between(a.usable[0].placement, b.usable[0].placement)
+    notes = (*_caveats("A", a), *_caveats("B", b))
+    if moves is not None and len({_is_observed(group.usable[0]) for group in (a, b)}) > 1:
+        notes += ("one side shows where threads were bound, the other where they were seen to run",)
+    return Pair(a, b, changes, _hotspot_changes(a, b), None if moves is None else tuple(moves), notes)
+
+
+def _is_observed(run: Run) -> bool:
+    return any(thread.observed for thread in run.placement.threads)
+
+
+def _caveats(side: str, group: Group) -> Iterable[str]:
+    first, *others = group.usable
+    if group.has_failed:
+        yield f"{side} failed, so its figures may cover only part of the work"
+    elif left_out := len(group.runs) - len(group.usable):
+        yield f"{side} leaves out {count(left_out, 'failed run')}"
+    if any(moves_between(first.placement, run.placement) for run in others):
+        yield f"placement varies between the runs of {side}; that of run {first.number} is compared"
+
+
+def _hotspot_changes(a: Group, b: Group) -> tuple[HotspotChange, ...]:
+    """By kind, and in each the largest first."""
+    found: defaultdict[tuple[HotspotKind, str], tuple[list[Hotspot], list[Hotspot]]] = defaultdict(lambda: ([], []))
+    for side, group in enumerate((a, b)):
+        for run in group.usable:
+            for key, spot in _merged(run.hotspots).items():
+                found[key][side].append(spot)
+
+    def summaries(sides: tuple[list[Hotspot], list[Hotspot]], field: str) -> tuple[Summary | None, Summary | None]:
+        one, other = (Summary.of([v for spot in side if (v := getattr(spot, field)) is not None]) for side in sides)
+        return one, other
+
+    changes = [
+        HotspotChange(*key, summaries(sides, "seconds"), summaries(sides, "percent")) for key, sides in found.items()
+    ]
+    kinds = list(dict.fromkeys(change.kind for change in changes))
+    return tuple(sorted(changes, key=lambda c: (kinds.index(c.kind), -max(s.median if s else 0 for s in c.percent))))
+
+
+def _merged(hotspots: Iterable[Hotspot]) -> dict[tuple[HotspotKind, str], Hotspot]:
+    """A loop's number changes with each build, so its lines name it. Namesakes are added up."""
+    merged: dict[tuple[HotspotKind, str], Hotspot] = {}
+    for spot in hotspots:
+        has_lines = spot.kind == "loop" and ":" in (spot.source or "")
+        key = spot.kind, f"{_LOOP_ID.sub('', spot.name)} {spot.source}" if has_lines else spot.name
+        if old := merged.get(key):
+            spot = spot._replace(percent=_plus(old.percent, spot.percent), seconds=_plus(old.seconds, spot.seconds))
+        merged[key] = spot
+    return merged
+
+
+def _plus(one: float | None, other: float | None) -> float | None:
+    return other if one is None else one + (other or 0)

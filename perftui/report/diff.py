@@ -1,0 +1,231 @@
+"""A comparison in words: the rows that the text and the screen share, the text, and the JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from perftui.analysis.compare import Change, Comparison, Gate, Group, HotspotChange, Pair, Summary, ratio
+from perftui.analysis.moves import Move, Where
+from perftui.framing.sanitise import one_line
+from perftui.model.cpus import format_cpus
+from perftui.units import count, duration
+
+SCHEMA = 1
+_SHOWN_MOVES, _SHOWN_HOTSPOTS, _SHOWN_NAMES = 20, 5, 10
+_NAME_WIDTH = 48
+# A smaller difference is worded as none.
+_SAME_PERCENT = 0.5
+
+Trend = Literal["slower", "faster"]
+
+
+class Row(NamedTuple):
+    kind: str
+    name: str
+    a: str
+    b: str
+    sides: tuple[Summary | None, Summary | None] = (None, None)
+    remark: str = ""
+    trend: Trend | None = None
+
+    @property
+    def values(self) -> list[float | None]:
+        return [side.median if side else None for side in self.sides]
+
+    @property
+    def ratio(self) -> float | None:
+        return ratio(*self.sides)
+
+    @property
+    def factor(self) -> str:
+        if self.ratio is None:
+            return ""
+        return f"{self.ratio:,.{2 if self.ratio < 100 else 0}f}×" if self.ratio >= 0.1 else f"{self.ratio:.2g}×"
+
+
+def change_row(change: Change) -> Row:
+    spell, percent = change.measure.spell, change.slower_by
+    row = Row("", change.measure.label, _spell(change.a, spell), _spell(change.b, spell), (change.a, change.b))
+    if percent is None or not change.measure.judged:
+        return row
+    if abs(percent) < _SAME_PERCENT:
+        return row._replace(remark="same")
+    if change.is_within_spread:
+        return row._replace(remark=f"{_slowdown(percent)}, within the spread")
+    return row._replace(remark=_slowdown(percent), trend="slower" if percent > 0 else "faster")
+
+
+def _slowdown(percent: float) -> str:
+    if percent in (float("inf"), -100):
+        return "far slower" if percent > 0 else "far faster"
+    factor = 1 + percent / 100 if percent > 0 else 100 / (100 + percent)
+    word = "slower" if percent > 0 else "faster"
+    return f"{factor:,.1f} times {word}" if factor >= 2 else f"{(factor - 1) * 100:.1f}% {word}"
+
+
+def hotspot_row(change: HotspotChange) -> Row:
+    def cell(seconds: Summary | None, percent: Summary | None) -> str:
+        share = f"{percent.median:.1f}%" if percent else ""
+        return f"{_spell(seconds, duration)} {share:>6}" if seconds else share or "-"
+
+    a, b = map(cell, change.seconds, change.percent)
+    return Row(change.kind, change.name, a, b, change.seconds)
+
+
+def move_row(move: Move) -> Row:
+    remark = "moved" if move.before and move.after else "only in A" if move.before else "only in B"
+    return Row("", move.who, str(move.before or "-"), str(move.after or "-"), remark=remark)
+
+
+def _spell(summary: Summary | None, spell: Callable[[float], str]) -> str:
+    if summary is None:
+        return "-"
+    if summary.samples == 1 or not summary.median:
+        return spell(summary.median)
+    return f"{spell(summary.median)} ±{50 * (summary.high - summary.low) / summary.median:.1f}%"
+
+
+def describe_group(group: Group) -> str:
+    runs = group.usable
+    if len(runs) == 1:
+        return f"{runs[0].name} (run {runs[0].number}, a single sample)"
+    numbers = format_cpus(sum(1 << run.number for run in runs))
+    return f"{group.name} (median of {len(runs):,} runs: {numbers}; ± is half their range)"
+
+
+def placement_line(pair: Pair) -> str:
+    if pair.moves:
+        return f"Placement: {count(len(pair.moves), 'difference')}"
+    a, b = (group.usable[0].placement for group in (pair.a, pair.b))
+    if pair.moves is not None:
+        size = count(len(a.threads), "thread") if a.threads and b.threads else count(len(a.ranks), "rank")
+        return f"Placement: the same, for {size}"
+    sides = [side for side, placement in (("A", a), ("B", b)) if placement.threads or placement.ranks]
+    if len(sides) == 2:
+        return "Placement: not compared, since one shows only ranks and the other only threads"
+    return f"Placement: only {sides[0]} shows it" if sides else "Placement: neither shows it"
+
+
+def render_text(comparison: Comparison, labels: Sequence[str], verdict: Gate | None = None) -> str:
+    lines = [f"A: {labels[0]}", f"B: {labels[1]}"]
+    for pair in comparison.pairs:
+        lines += ["", *_pair_lines(pair)]
+    unpaired = [(side, groups) for side, groups in (("A", comparison.only_in_a), ("B", comparison.only_in_b)) if groups]
+    lines += [""] * bool(unpaired)
+    for side, groups in unpaired:
+        more = f" and {len(groups) - _SHOWN_NAMES:,} more" if len(groups) > _SHOWN_NAMES else ""
+        lines.append(f"Only in {side}: {', '.join(group.name for group in groups[:_SHOWN_NAMES])}{more}")
+    if not comparison.pairs:
+        lines.append("No run of A is named like one of B. Pick them: perftui diff 'A#1' 'B#2'")
+    if verdict and (verdict.slower or not verdict.doubt):
+        lines += ["", *_gate_lines(verdict, comparison)]
+    return "".join(f"{one_line(line).rstrip()}\n" for line in lines)
+
+
+def _pair_lines(pair: Pair) -> list[str]:
+    lines = [f"A  {describe_group(pair.a)}", f"B  {describe_group(pair.b)}", *(f"Note: {n}" for n in pair.notes)]
+    lines += _table("", list(map(change_row, pair.changes))) or ["No time, rate or bandwidth is known for either."]
+    seen: Counter[str] = Counter()
+    hottest = []
+    for change in pair.hotspots:
+        seen[change.kind] += 1
+        hottest += [hotspot_row(change)] * (seen[change.kind] <= _SHOWN_HOTSPOTS)
+    if hottest:
+        lines += ["", *_table("Hot spots", hottest)]
+    lines += ["", placement_line(pair)]
+    moves = pair.moves or ()
+    lines += [f"  {move.who}: {move.before or 'absent'} -> {move.after or 'absent'}" for move in moves[:_SHOWN_MOVES]]
+    if len(moves) > _SHOWN_MOVES:
+        lines.append(f"  and {len(moves) - _SHOWN_MOVES:,} more, which --format json lists")
+    return lines
+
+
+def _table(title: str, rows: list[Row]) -> list[str]:
+    if not rows:
+        return []
+    kinds = max(len(row.kind) for row in rows)
+    cells = [(title, "A", "B", "B/A", "")]
+    for row in rows:
+        name = row.name if len(row.name) <= _NAME_WIDTH else f"{row.name[: _NAME_WIDTH - 1]}…"
+        cells.append((f"  {row.kind:<{kinds}} {name}" if kinds else f"  {name}", row.a, row.b, row.factor, row.remark))
+    width = [max(len(line[column]) for line in cells) for column in range(4)]
+    return [
+        f"{n:<{width[0]}}   {a:>{width[1]}}   {b:>{width[2]}}   {r:>{width[3]}}  {note}" for n, a, b, r, note in cells
+    ]
+
+
+def _gate_lines(verdict: Gate, comparison: Comparison) -> list[str]:
+    if not verdict.slower:
+        judged = count(sum(len(pair.judged) for pair in comparison.pairs), "figure")
+        return [f"Passed: B is not slower by more than {verdict.limit:g}% in {judged}."]
+    lines = [f"Failed: B is slower by more than {verdict.limit:g}% in"]
+    return lines + [f"  {pair.b.name}: {c.measure.label}, {_slowdown(c.slower_by or 0)}" for pair, c in verdict.slower]
+
+
+def render_json(comparison: Comparison, labels: Sequence[str], verdict: Gate | None = None) -> str:
+    document = {
+        "schema": SCHEMA,
+        "a": labels[0],
+        "b": labels[1],
+        "pairs": list(map(_pair_json, comparison.pairs)),
+        "only_in_a": list(map(_group_json, comparison.only_in_a)),
+        "only_in_b": list(map(_group_json, comparison.only_in_b)),
+        "gate": verdict and _gate_json(verdict),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _gate_json(verdict: Gate) -> dict[str, Any]:
+    return {
+        "limit_percent": verdict.limit,
+        "result": "slower" if verdict.slower else "undecided" if verdict.doubt else "passed",
+        "slower": [{"run": pair.b.name, "measure": change.measure.name} for pair, change in verdict.slower],
+        "reason": None if verdict.slower else verdict.doubt,
+    }
+
+
+def _pair_json(pair: Pair) -> dict[str, Any]:
+    return {
+        "a": _group_json(pair.a),
+        "b": _group_json(pair.b),
+        "measures": [
+            {
+                "name": change.measure.name,
+                "unit": change.measure.unit,
+                **_sides_json(change.a, change.b),
+                "slower_percent": None if change.slower_by == float("inf") else change.slower_by,
+                "judged": change in pair.judged,
+            }
+            for change in pair.changes
+        ],
+        "hotspots": [
+            {"kind": c.kind, "name": c.name, "seconds": _sides_json(*c.seconds), "percent": _sides_json(*c.percent)}
+            for c in pair.hotspots
+        ],
+        "placement": None if pair.moves is None else list(map(_move_json, pair.moves)),
+        "notes": list(pair.notes),
+    }
+
+
+def _group_json(group: Group) -> dict[str, Any]:
+    failed = [run.number for run in group.runs if run.status == "failed"]
+    return {"name": group.name, "runs": [run.number for run in group.runs], "failed": failed}
+
+
+def _sides_json(a: Summary | None, b: Summary | None) -> dict[str, Any]:
+    def side(summary: Summary | None) -> dict[str, float] | None:
+        return summary and dict(zip(("median", "min", "max", "samples"), summary, strict=True))
+
+    return {"a": side(a), "b": side(b), "ratio": ratio(a, b)}
+
+
+def _move_json(move: Move) -> dict[str, Any]:
+    def side(where: Where | None) -> dict[str, str | None] | None:
+        if where is None:
+            return None
+        cpus, cores = (format_cpus(mask) if mask else None for mask in (where.cpus, where.cores))
+        return {"host": where.host, "cpus": cpus, "cores": cores}
+
+    kind = "thread" if move.is_thread else "rank"
+    return {"kind": kind, "rank": move.rank, "thread": move.thread, "a": side(move.before), "b": side(move.after)}

@@ -1,0 +1,1 @@
+"""MAQAO's experiment folders, read without MAQAO."""

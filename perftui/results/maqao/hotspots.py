@@ -1,0 +1,59 @@
+"""Hot functions and loops: lprof_functions.csv and lprof_loops.csv."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from perftui.model.run import Hotspot, HotspotKind
+from perftui.results.reader import HOTSPOTS_PER_KIND
+from perftui.results.table import Row, Table, label, number, read_table
+from perftui.units import count
+
+
+class Profile(NamedTuple):
+    hotspots: tuple[Hotspot, ...]
+    troubles: tuple[str, ...]
+
+
+def read_functions(data: bytes) -> Profile:
+    return _profile(read_table(data, "function_name"), "function", lambda row: label(row, "function_name"))
+
+
+def read_loops(data: bytes) -> Profile:
+    table = read_table(data, "loop_id", "function_name")
+    return _profile(table, "loop", lambda row: f"{label(row, 'function_name')} loop {label(row, 'loop_id')}".strip())
+
+
+def _profile(table: Table, kind: HotspotKind, name_of: Callable[[Row], str]) -> Profile:
+    # From 2.20.3 a function's exclusive time leaves out its loops, so only the inclusive time ranks it.
+    share = next((name for name in ("inc_time_p", "time_p") if any(name in row for row in table.rows)), None)
+    if table.rows and share is None:
+        raise ValueError("its layout is unknown: no column is named inc_time_p or time_p")
+    hotspots, unread = [], 0
+    for row in table.rows:
+        assert share
+        percent, seconds = number(row.get(share)), number(row.get(share.replace("_p", "_s")))
+        if percent is not None and percent >= 0 and name_of(row):
+            source = _source_lines(label(row, "source_info")) or label(row, "module") or None
+            hotspots.append(Hotspot(kind, name_of(row), percent, seconds, source=source))
+        elif row.get(share) and row[share].lower() != share:
+            unread += 1
+    hotspots.sort(key=lambda hotspot: -(hotspot.percent or 0))
+    troubles = {
+        "it ends in the middle of a row": table.is_cut,
+        f"{count(unread, 'row')} could not be read": unread,
+        f"only the hottest {HOTSPOTS_PER_KIND:,} of {len(hotspots):,} are shown": len(hotspots) > HOTSPOTS_PER_KIND,
+    }
+    return Profile(tuple(hotspots[:HOTSPOTS_PER_KIND]), tuple(text for text, holds in troubles.items() if holds))
+
+
+def _source_lines(info: str) -> str:
+    """ "a.h:9-9,a.c:3-3,a.c:7-20" as "a.c:3,7-20 a.h:9". Inlined headers follow the file with the most lines."""
+    spans: dict[str, list[str]] = {}
+    lines: dict[str, float] = {}
+    for piece in filter(None, map(str.strip, info.split(","))):
+        file, _, span = piece.rpartition(":")
+        first, _, last = span.partition("-")
+        spans.setdefault(file, []).append(first if first == last else span)
+        lines[file] = lines.get(file, 0) + (number(last or first) or 0) - (number(first) or 0) + 1
+    files = sorted(spans, key=lambda file: -lines[file])
+    return " ".join(f"{file}:{','.join(spans[file])}".removeprefix(":") for file in files)

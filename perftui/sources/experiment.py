@@ -1,0 +1,219 @@
+"""A MAQAO experiment folder: the log of each of its runs in turn, each one run, with the record's word on it."""
+
+import threading
+import time
+from posixpath import basename, join
+
+from perftui.errors import PerftuiError, describe
+from perftui.files import Files
+from perftui.model import events
+from perftui.results.maqao.layout import (
+    Collection,
+    collections,
+    from_samples,
+    log_paths,
+    record_path,
+    resolved,
+    run_folder,
+)
+from perftui.results.maqao.record import Entry, Record, read_record
+from perftui.results.reader import Reader
+from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Remark, Source, SourceOptions, Status
+
+_LOCAL_POLL, _REMOTE_POLL = 0.08, 0.25
+_SURVEY_SECONDS = 1.0
+_COMPARED = 256
+_FOOTER = b"Your experiment path is"
+
+
+def open_experiment(path: str, files: Files, options: SourceOptions, label: str) -> Source:
+    """`path` is ONE View's folder, the folder of one of its runs under tools/ or logs/, or LProf's own."""
+    reader = Reader(files)
+    folder = resolved(path, reader)
+    samples = from_samples(folder)
+    for root, only in ((folder, None), (samples.root, samples.index), run_folder(folder) or (None, None)):
+        if root and _is_experiment(root, reader):
+            shown = label.rstrip("/") if root == folder else label.removesuffix(path) + root
+            return _Experiment(root, only, reader, label, shown, follow=options.follow)
+    if {"options.lua", "executable.lprof"} & set(files.names(folder)):
+        return _Samples(folder, files, label)
+    raise PerftuiError(f"{label} is a folder, and it holds no MAQAO experiment: name a log file in it")
+
+
+def _is_experiment(root: str, reader: Reader) -> bool:
+    """Folders named logs/run_0 are common, so they prove nothing by themselves."""
+    record = reader.load(record_path(root), read_record)
+    if record and record.is_recognised:
+        return True
+    return any(
+        reader.files.info(path)
+        for found in collections(root, reader).values()
+        for path in (found.samples, found.tables or found.samples, *log_paths(root, found.index))
+    )
+
+
+class _Samples(Source):
+    """The folder of an LProf that ran by itself. Its log went to the terminal."""
+
+    def __init__(self, folder: str, files: Files, label: str) -> None:
+        self.path, self.files, self.label = folder, files, label
+        self._folder = folder
+
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        emit(Opened(0))
+        emit(events.ArtifactWritten(self._folder, "maqao", basename(self._folder)))
+        if self.files.info(join(self._folder, "done")):
+            emit(events.CollectionEnded("maqao", every=True))
+
+
+class _Rewritten(Exception):  # noqa: N818 - it is no error
+    """`maqao oneview --replace` has begun the experiment again."""
+
+
+class _Log:
+    """One run's lprof.log, which may not exist yet, or ever."""
+
+    def __init__(self, paths: list[str], files: Files) -> None:
+        self.path: str | None = None
+        self.has_footer = False
+        self._paths, self._files = paths, files
+        self._offset = 0
+        self._tail = b""
+
+    def read_on(self) -> bytes:
+        """Raises OSError or _Rewritten."""
+        self.path = self.path or next((path for path in self._paths if self._files.info(path)), None)
+        if self.path is None:
+            return b""
+        try:
+            data = self._files.read(self.path, len(self._tail) + CHUNK_BYTES, self._offset - len(self._tail))
+        except FileNotFoundError:
+            raise _Rewritten from None
+        if not data.startswith(self._tail):
+            raise _Rewritten
+        fresh = data[len(self._tail) :]
+        self.has_footer = self.has_footer or _FOOTER in data
+        self._offset, self._tail = self._offset + len(fresh), data[-_COMPARED:]
+        return fresh
+
+
+class _Experiment(Source):
+    multiplexed = True
+
+    def __init__(self, root: str, only: int | None, reader: Reader, label: str, shown: str, *, follow: bool) -> None:
+        self.label, self.files = label, reader.files
+        self.path = root if only is None else log_paths(root, only)[0]
+        self.is_local = follow and reader.is_local
+        self._root, self._only, self._shown, self._follow = root, only, shown, follow
+        self._poll = _LOCAL_POLL if reader.is_local else _REMOTE_POLL
+        self._record = Record({})
+        self._collections: dict[int, Collection] = {}
+        self._status: Status | None = None
+        self._is_troubled = False
+
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        reason = None
+        while not stop.is_set():
+            try:
+                self._read_all(emit, stop, reason)
+            except _Rewritten:
+                if not self._follow:
+                    raise PerftuiError(f"{self.label} was replaced while it was being read") from None
+                reason = "replaced"
+            else:
+                return
+
+    def _read_all(self, emit: Emit, stop: threading.Event, reason: str | None) -> None:
+        self._survey()
+        self._status = None
+        logs = [info for index in self._indices() for info in map(self.files.info, self._paths(index)) if info]
+        modified = max((info.modified for info in logs), default=None)
+        emit(Opened(sum(info.size for info in logs), modified, None, reason, self._stream(record_path(self._root))))
+        last = -1
+        while not stop.is_set():
+            if (index := next((index for index in self._indices() if index > last), None)) is not None:
+                self._read_run(index, emit, stop)
+                last = index
+            elif not self._follow or self._record.is_over or (last >= 0 and self._only is not None):
+                return
+            else:
+                self._report(emit, Status("following") if last >= 0 else Status("waiting", "no run has begun yet"))
+                stop.wait(_SURVEY_SECONDS / 2)
+                self._survey()
+                if last >= 0 and last not in self._indices():
+                    raise _Rewritten
+
+    def _read_run(self, index: int, emit: Emit, stop: threading.Event) -> None:
+        emit(events.RunBegan("maqao experiment"))
+        emit(events.Named(basename(self._root)))
+        emit(events.CollectionBegan("maqao", "experiment"))
+        log = _Log(self._paths(index), self.files)
+        surveyed = time.monotonic()
+        while not stop.is_set():
+            # Asked before the read, so that the last bytes of a run that ends meanwhile are not lost.
+            is_over = not self._follow or self._is_over(index)
+            self._drain(log, emit, stop)
+            if is_over:
+                self._close_run(index, log, emit)
+                return
+            self._report(emit, Status("following"))
+            stop.wait(self._poll)
+            if time.monotonic() - surveyed >= _SURVEY_SECONDS:
+                self._survey()
+                surveyed = time.monotonic()
+
+    def _drain(self, log: _Log, emit: Emit, stop: threading.Event) -> None:
+        try:
+            while not stop.is_set() and (data := log.read_on()):
+                emit(Chunk(data, time.time() if self._status else None, self._stream(log.path or "")))
+        except OSError as error:
+            trouble = f"cannot read {self._stream(log.path or '')}: {describe(error)}"
+            if not self._follow:
+                raise PerftuiError(trouble) from None
+            emit(Remark("experiment", trouble))
+            self._is_troubled = True
+        else:
+            if self._is_troubled:
+                emit(Remark("experiment", ""))
+                self._is_troubled = False
+
+    def _close_run(self, index: int, log: _Log, emit: Emit) -> None:
+        entry, found = self._record.runs.get(index, Entry()), self._collections.get(index)
+        if entry.failure:
+            emit(events.Noticed("profiler-failed", "maqao", entry.failure))
+        has_tables = bool(found and found.tables and self.files.info(found.tables))
+        if not log.has_footer and (has_tables or entry.is_over):
+            if found and has_tables:
+                emit(events.ArtifactWritten(found.samples, "maqao"))
+            emit(events.CollectionEnded("maqao", every=True))
+
+    def _survey(self) -> None:
+        reader = Reader(self.files)
+        self._record = reader.load(record_path(self._root), read_record) or Record({})
+        self._collections = collections(self._root, reader)
+
+    def _indices(self) -> list[int]:
+        """ONE View may make a run's folders long before it starts the run."""
+        begun = [
+            index
+            for index, found in self._collections.items()
+            if index in self._record.runs
+            or any(self.files.info(path) for path in (*self._paths(index), found.tables or found.samples))
+        ]
+        return sorted(index for index in {*begun, *self._record.runs} if self._only in (None, index))
+
+    def _is_over(self, index: int) -> bool:
+        if entry := self._record.runs.get(index):
+            return entry.is_over or self._record.is_over
+        return self._record.is_over or any(later > index for later in self._indices())
+
+    def _paths(self, index: int) -> list[str]:
+        return log_paths(self._root, index)
+
+    def _stream(self, path: str) -> str:
+        return join(self._shown, path.removeprefix(self._root).lstrip("/"))
+
+    def _report(self, emit: Emit, status: Status) -> None:
+        if status != self._status:
+            self._status = status
+            emit(status)

@@ -1,0 +1,101 @@
+"""What the results view shows of a run: its headline figures, and a table for each kind of result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rich.style import Style
+
+from perftui.analysis.measures import measures_of
+from perftui.model.run import Assessment, Hotspot, HotspotKind, Run, Transfer
+from perftui.ui.look import Look
+from perftui.ui.table import Column
+from perftui.units import duration, size
+
+_TITLES: dict[HotspotKind, tuple[str, str]] = {
+    "function": ("Functions", "function"),
+    "loop": ("Loops", "loop"),
+    "kernel": ("Kernels", "kernel"),
+    "api": ("CUDA API", "call"),
+    "range": ("NVTX", "range"),
+    "syscall": ("System calls", "call"),
+}
+
+
+class Tab(NamedTuple):
+    title: str
+    columns: Sequence[Column[Any]]
+    rows: Sequence[Any]
+    detail: Callable[[Any], str]
+
+
+def headlines(run: Run) -> list[tuple[str, str]]:
+    measures = measures_of(run).items()
+    return [(measure.label, measure.spell(value)) for measure, value in measures if measure.unit != "GB/s"]
+
+
+def transfer_words(transfer: Transfer) -> tuple[str, str]:
+    """Its bandwidth, and what that comes from."""
+    rate = transfer.gb_per_s
+    parts = [size(transfer.bytes) if transfer.bytes else "", _time(transfer.seconds)]
+    return "unknown" if rate is None else f"{rate:,.{1 if rate >= 10 else 2}f} GB/s", " in ".join(filter(None, parts))
+
+
+def tabs_of(run: Run) -> list[Tab]:
+    notes = [*(notice.message for notice in run.notices if notice.tool in ("maqao", "nsys")), *run.result_notes]
+    tabs = [
+        *(_hotspot_tab(kind, [spot for spot in run.hotspots if spot.kind == kind]) for kind in _TITLES),
+        _transfer_tab(run.transfers),
+        _assessment_tab("Metrics", "metric", "value", run.figures),
+        _assessment_tab("Verdicts", "MAQAO's verdict", "score", run.verdicts),
+    ]
+    tabs = [tab for tab in tabs if tab.rows]
+    return [*tabs, Tab("Notes", [Column("note", str, flexible=True)], notes, str)] if tabs and notes else tabs
+
+
+def _time(seconds: float | None) -> str:
+    return "" if seconds is None else duration(seconds)
+
+
+def _hotspot_tab(kind: HotspotKind, spots: list[Hotspot]) -> Tab:
+    title, noun = _TITLES[kind]
+    columns: list[Column[Hotspot]] = [
+        Column(noun, lambda spot: spot.name, flexible=True),
+        Column("share", lambda s: "" if s.percent is None else f"{s.percent:.1f}%", lambda s: s.percent, bar=True),
+        Column("time", lambda spot: _time(spot.seconds), lambda spot: spot.seconds),
+    ]
+    if any(spot.calls for spot in spots):
+        columns.append(Column("calls", lambda s: f"{s.calls:,}" if s.calls else "", lambda spot: spot.calls))
+        columns.append(Column("each", lambda spot: _time(_each(spot)), _each))
+    if any(spot.source for spot in spots):
+        columns.append(Column("source", lambda s: s.source or "", style=lambda _, look: look.muted, flexible=True))
+    spots.sort(key=lambda spot: -(spot.percent or 0))
+    return Tab(title, columns, spots, lambda spot: f"{spot.name}  {spot.source or ''}")
+
+
+def _each(spot: Hotspot) -> float | None:
+    return spot.seconds / spot.calls if spot.seconds and spot.calls else None
+
+
+def _transfer_tab(transfers: Sequence[Transfer]) -> Tab:
+    columns: list[Column[Transfer]] = [
+        Column("direction", lambda transfer: transfer.direction, flexible=True),
+        Column("bandwidth", lambda transfer: transfer_words(transfer)[0], lambda t: t.gb_per_s, bar=True),
+        Column("size", lambda transfer: size(transfer.bytes) if transfer.bytes else "", lambda t: t.bytes),
+        Column("time", lambda transfer: _time(transfer.seconds), lambda transfer: transfer.seconds),
+    ]
+    return Tab("Transfers", columns, transfers, lambda _: "Bytes moved, divided by the time that the GPU spent on it.")
+
+
+def _assessment_tab(title: str, label: str, value: str, rows: Sequence[Assessment]) -> Tab:
+    def mark(row: Assessment) -> str:
+        return {"good": "✔", "warning": "▲", "bad": "✖", None: " "}[row.grade]
+
+    def colour(row: Assessment, look: Look) -> Style:
+        return {"good": look.ok, "warning": look.warning, "bad": look.error, None: look.text}[row.grade]
+
+    columns: list[Column[Assessment]] = [
+        Column("", mark, style=colour),
+        Column(label, lambda row: row.label, flexible=True),
+        Column(value, lambda row: row.value, flexible=True),
+    ]
+    return Tab(title, columns, rows, lambda row: row.detail or f"{row.label}: {row.value}")

@@ -1,0 +1,245 @@
+"""The results view: what the profilers measured in one run."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+from rich.style import Style
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widget import Widget
+
+from perftui.model.run import Run
+from perftui.ui.canvas import Canvas, set_titles
+from perftui.ui.lines import Line, gap, meter, span, width_of, wrap
+from perftui.ui.look import Look
+from perftui.ui.result_tabs import Tab, headlines, tabs_of, transfer_words
+from perftui.ui.table import Table
+
+_MOST_TRANSFERS = 4
+_MOST_NOTE_LINES = 4
+_DETAIL_LINES = 2
+
+
+class Lines(Canvas):
+    """As tall as the lines that `write(width, look)` gives."""
+
+    DEFAULT_CSS = "Lines { height: auto; }"
+
+    def __init__(self, write: Callable[[int, Look], list[Line]]) -> None:
+        super().__init__()
+        self._write = write
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self._write(width, self.look)
+
+    def get_content_height(self, container: object, viewport: object, width: int) -> int:
+        return len(self._write(width, self.look))
+
+    def update(self) -> None:
+        if self.is_attached and len(self._write(self.size.width, self.look)) != self.size.height:
+            self.clear_cached_dimensions()
+            self.refresh(layout=True)
+        self.repaint()
+
+
+class _Place(NamedTuple):
+    tab: int
+    start: int
+    end: int
+
+
+class TabBar(Canvas):
+    """A row of titles, which slides to keep the current one in sight."""
+
+    DEFAULT_CSS = "TabBar { height: 1; }"
+
+    class Clicked(Message):
+        def __init__(self, tab: int) -> None:
+            super().__init__()
+            self.tab = tab
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._titles: list[str] = []
+        self._current = 0
+        self._places: list[_Place] = []
+
+    def show(self, titles: list[str], current: int) -> None:
+        self._titles, self._current, self.display = titles, current, bool(titles)
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        look = self.look
+        styles = {True: look.accent + look.cursor, False: look.muted}
+        cells = [span(f" {title} ", styles[index == self._current]) for index, title in enumerate(self._titles)]
+        first = 0
+        while first < self._current and width_of(cells[first : self._current + 1]) + 2 > width:
+            first += 1
+        line: Line = [span(look.glyphs.ellipsis, look.muted)] if first else []
+        self._places = []
+        for index, cell in enumerate(cells[first:], first):
+            self._places.append(_Place(index, width_of(line), width_of([*line, cell])))
+            line.append(cell)
+        return [line]
+
+    def on_click(self, event: events.Click) -> None:
+        for place in self._places:
+            if place.start <= event.x < place.end:
+                self.post_message(self.Clicked(place.tab))
+
+
+class ResultsPane(Widget):
+    """Bandwidth, rates and notes on top, and below them one table at a time."""
+
+    DEFAULT_CLASSES = "pane"
+    DEFAULT_CSS = "ResultsPane Table { height: 1fr; }"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("left", "turn(-1)"), Binding("right", "turn(1)")]
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.add_class("pane")
+        self._run: Run | None = None
+        self._can_export = False
+        self._tabs: list[Tab] = []
+        # Kept while the run changes, so that one table can be followed through the runs.
+        self._wanted: str | None = None
+        self._summary = Lines(self._summary_lines)
+        self._bar = TabBar()
+        self._table = Table[object]()
+        self._detail = Lines(self._detail_lines)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._summary, self._bar, self._table, self._detail)
+
+    def on_mount(self) -> None:
+        self._fill()
+
+    def focus(self, scroll_visible: bool = True) -> "ResultsPane":
+        self._table.focus(scroll_visible)
+        return self
+
+    def show(self, run: Run | None, can_export: bool) -> None:
+        if run is not self._run or can_export != self._can_export:
+            self._run, self._can_export = run, can_export
+            self._tabs = tabs_of(run) if run else []
+            self._fill()
+
+    def find(self, query: str, direction: int = 1) -> bool:
+        return self._table.find(query, direction)
+
+    def action_turn(self, step: int) -> None:
+        if self._tabs:
+            self._turn_to((self._current + step) % len(self._tabs))
+
+    def on_tab_bar_clicked(self, message: TabBar.Clicked) -> None:
+        self._turn_to(message.tab)
+
+    def on_table_moved(self, message: Table.Moved) -> None:
+        message.stop()
+        self._detail.update()
+
+    def on_table_picked(self, message: Table.Picked) -> None:
+        message.stop()
+
+    def on_key(self) -> None:
+        """Sorting puts another row under the cursor, and sends no message."""
+        self.call_after_refresh(self._detail.update)
+
+    on_click = on_key
+
+    @property
+    def _current(self) -> int:
+        return next((index for index, tab in enumerate(self._tabs) if tab.title == self._wanted), 0)
+
+    def _turn_to(self, index: int) -> None:
+        self._wanted = self._tabs[index].title
+        self._table.sort_by(None)
+        self._fill()
+
+    def _fill(self) -> None:
+        run, tabs = self._run, self._tabs
+        keys = ["x export"] * self._can_export + ["←→ table"] * (len(tabs) > 1) + ["s sort"] * bool(tabs)
+        set_titles(self, f"Results · {run.name}" if run else "Results", "  ".join(keys))
+        self._bar.show([f"{tab.title} {len(tab.rows):,}" for tab in tabs], self._current)
+        self._table.show(*(tabs[self._current][1:3] if tabs else ((), ())))
+        self._summary.update()
+        self._detail.update()
+
+    def _summary_lines(self, width: int, look: Look) -> list[Line]:
+        run = self._run
+        if run is None:
+            return [[span("No run yet.", look.muted)]]
+        lines = _headline_lines(run, width, look) + _transfer_lines(run, width, look)
+        lines += _note_lines(run, width, look, most=_MOST_NOTE_LINES if self._tabs else 1000)
+        if self._can_export:
+            lines += wrap([span("x", look.key), span(" reads the report with nsys, in the background")], width)
+        elif not (self._tabs or run.transfers or run.result_notes):
+            lines += wrap([span(_why_empty(run), look.muted)], width)
+        return [*lines, []] if lines and self._tabs and self.size.height > 12 else lines
+
+    def _detail_lines(self, width: int, look: Look) -> list[Line]:
+        """The row under the cursor in full, since the table cuts long names."""
+        if not self._tabs or self.size.height <= 12:
+            return []
+        row = self._table.current
+        text = "" if row is None else self._tabs[self._current].detail(row)
+        lines = wrap([span(text[: width * 4], look.muted)], width)
+        if len(lines) > _DETAIL_LINES:
+            lines[_DETAIL_LINES - 1] += [gap(), *lines[_DETAIL_LINES]]
+        return [[span(look.glyphs.track * width, look.faint)], *(lines + [[]] * _DETAIL_LINES)[:_DETAIL_LINES]]
+
+    def on_resize(self) -> None:
+        self._summary.update()
+        self._detail.update()
+
+
+def _headline_lines(run: Run, width: int, look: Look) -> list[Line]:
+    lines: list[Line] = []
+    for label, value in headlines(run):
+        item = [span(f"{label} ", look.muted), span(value, look.strong)]
+        if lines and width_of(lines[-1]) + 3 + width_of(item) <= width:
+            lines[-1] += [gap(3), *item]
+        else:
+            lines.append(item)
+    return lines
+
+
+def _transfer_lines(run: Run, width: int, look: Look) -> list[Line]:
+    transfers = sorted(run.transfers, key=lambda transfer: -(transfer.seconds or 0))[:_MOST_TRANSFERS]
+    rows = [(transfer, *transfer_words(transfer)) for transfer in transfers]
+    if not rows:
+        return []
+    fastest = max(transfer.gb_per_s or 0 for transfer in transfers) or 1
+    names = max(len(transfer.direction) for transfer in transfers)
+    rates, amounts = (max(len(row[column]) for row in rows) for column in (1, 2))
+    bar = max(0, min(40, width - names - rates - amounts - 5)) if len(rows) > 1 else 0
+    return [
+        [
+            span(f"{transfer.direction:<{names}} ", look.muted),
+            span(f"{rate:>{rates}} ", look.strong),
+            *meter((transfer.gb_per_s or 0) / fastest, bar, look.accent, look),
+            span(f"  {amount}", look.muted),
+        ]
+        for transfer, rate, amount in rows
+    ]
+
+
+def _note_lines(run: Run, width: int, look: Look, most: int) -> list[Line]:
+    notes: list[tuple[tuple[str, Style], str]] = [
+        *((look.severity("error"), n.message) for n in run.notices if n.kind in ("profiler-failed", "import-failed")),
+        *((look.severity("info"), note) for note in run.result_notes),
+    ]
+    lines = [
+        line for (mark, style), text in notes for line in wrap([span(f"{mark} ", style), span(text[:600])], width, 2)
+    ]
+    return lines if len(lines) <= most else [*lines[: most - 1], [span("  more in the table Notes", look.muted)]]
+
+
+def _why_empty(run: Run) -> str:
+    if run.artifacts:
+        return f"{run.artifacts[-1].path} is neither at that path nor beside the log, so it cannot be read."
+    if run.status == "running":
+        return "Hot spots and bandwidth appear here when a profiler has finished."
+    return "This run has no profile. Hot spots come from nsys profile --stats=true, or from maqao oneview."
