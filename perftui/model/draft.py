@@ -1,15 +1,22 @@
 """The run that is still being read."""
 
 import copy
-from collections import Counter
+import signal
+from typing import TypeVar
 
 from perftui import limits
 from perftui.model import events
+from perftui.model.bars import BarsDraft
+from perftui.model.lifecycle import Lifecycle
 from perftui.model.output import OutputTail, Wrapping
 from perftui.model.placement_draft import PlacementDraft
-from perftui.model.run import Artifact, Bar, Hotspot, Notice, ProcessCount, Run, RunStatus, Timing, Transfer
+from perftui.model.run import Artifact, Notice, ProcessCount, Run, RunStatus
+from perftui.model.tables import TablesDraft
 
 _FAILURES = ("import-failed", "profiler-failed", "job-failed")
+_TERMINATED = 128 + signal.SIGTERM
+
+_Item = TypeVar("_Item")
 
 
 class RunDraft:
@@ -18,131 +25,139 @@ class RunDraft:
         self.first_line = first_line
         self.has_tool_line = False
         self.has_output = False
+        # More came of something than a run can hold.
+        self.overflowed = False
+        self.lifecycle = Lifecycle()
         self.placement = PlacementDraft()
         self.output = OutputTail()
         self.generated = False
         self.muted = False
-        self.markers: set[str] = set()
-        self.begun: Counter[tuple[str, str]] = Counter()
-        self.closed: Counter[str] = Counter()
-        self.collecting_ranks: set[int] = set()
-        self.program_ended = False
-        self.timing: Timing | None = None
-        self.report_name: str | None = None
-        self.program_name: str | None = None
-        self.bars: dict[tuple[str, int | None], Bar] = {}
-        self.artifacts: list[Artifact] = []
-        self.commands: dict[str, None] = {}
         self.metrics: dict[str, float] = {}
-        self.hotspots: dict[tuple[str, str], Hotspot] = {}
-        self.transfers: dict[str, Transfer] = {}
         self.notices: list[Notice] = []
-        self.process_counts: list[ProcessCount] = []
-
-    @property
-    def open_collections(self) -> int:
-        return max((count - self.closed[tool] for (tool, _), count in self.begun.items()), default=0)
-
-    @property
-    def closing(self) -> bool:
-        """Closing lines have been seen, so the next output or start line belongs to another run."""
-        return bool(self.timing or self.closed or self.program_ended) and self.open_collections <= 0
+        self.report_names: dict[str, None] = {}
+        self._report_was_read = False
+        self._program_name: str | None = None
+        self._bars = BarsDraft()
+        self._tables = TablesDraft()
+        self._artifacts: list[Artifact] = []
+        self._commands: dict[str, None] = {}
+        self._process_counts: list[ProcessCount] = []
 
     def apply(self, event: events.Event, line: int, rank: int | None, now: float | None) -> None:
         match event:
             case events.Progress():
-                self._advance(event, line, now)
-            case events.RunBegan(marker):
-                self.markers.add(marker)
-            case events.Named(name):
-                self.program_name = self.program_name or name
-            case events.CollectionBegan(tool, step):
-                self.begun[tool, step] += 1
-                if rank is not None:
-                    self.collecting_ranks.add(rank)
-            case events.CollectionEnded(tool, every):
-                begun = max((count for (name, _), count in self.begun.items() if name == tool), default=1)
-                self.closed[tool] = begun if every else self.closed[tool] + 1
-                if self.closing:
-                    self._end_phases(now)
-            case events.ProgramEnded():
-                self.program_ended = True
-            case events.ProcessesCounted(host, processes):
-                self.process_counts.append(ProcessCount(host, processes, line))
+                self.overflowed |= not self._bars.advance(event, line, now)
+            case events.Timed():
+                self.lifecycle.time(event, rank)
+            case events.CollectionBegan():
+                self.lifecycle.begin_collection(event)
+            case events.CollectionEnded():
+                self.lifecycle.end_collection(event, rank)
             case events.ArtifactWritten(path, tool, name):
-                self.artifacts.append(Artifact(path, line, tool))
-                self.report_name = self.report_name or name
+                self._append(self._artifacts, Artifact(path, line, tool))
+                if name:
+                    self._put(self.report_names, name, None)
+            case events.HotspotFound(hotspot, table):
+                self.overflowed |= not self._tables.add_hotspot(hotspot, table)
+            case events.TransferMeasured(transfer):
+                self.overflowed |= not self._tables.add_transfer(transfer)
+            case events.ReportRead(name):
+                self._put(self.report_names, name, None)
+                self._report_was_read = True
+            case events.RunBegan():
+                self.lifecycle.begin(event, rank)
+            case events.Named(name):
+                self._program_name = self._program_name or name
+            case events.ProgramEnded():
+                self.lifecycle.end_program(rank)
+            case events.ProcessesCounted(host, processes):
+                self._append(self._process_counts, ProcessCount(host, processes, line))
             case events.CommandOffered(command):
-                self.commands[command] = None
-            case events.Timed(timing):
-                known = self.timing or Timing()
-                self.timing = Timing(*(old if new is None else new for old, new in zip(known, timing, strict=True)))
+                self._put(self._commands, command, None)
             case events.GenerationBegan():
-                self.output, self.generated, self.muted = OutputTail(), True, False
+                if not self.generated:
+                    self.output = OutputTail()
+                self.generated, self.muted = True, False
             case events.GenerationEnded():
                 self.muted = self.generated
+                self._bars.end_phase(True, now)
             case events.Measured(name, value):
-                self.metrics[name] = value
-            case events.HotspotFound(hotspot):
-                self.hotspots[hotspot.kind, hotspot.name] = hotspot
-            case events.TransferMeasured(transfer):
-                old = self.transfers.get(transfer.direction, transfer)
-                self.transfers[transfer.direction] = Transfer(
-                    transfer.direction, transfer.bytes or old.bytes, transfer.seconds or old.seconds
-                )
-            case events.Noticed(kind, tool, message, continues):
-                if continues and self.notices:
-                    last = self.notices[-1]
-                    self.notices[-1] = last._replace(message=f"{last.message}\n{message}")
-                elif len(self.notices) < limits.ITEMS_PER_RUN:
-                    self.notices.append(Notice(kind, tool, message, line))
+                self._put(self.metrics, name, value)
+            case events.Noticed():
+                self._notice(event, line)
+        if self.lifecycle.closing:
+            self._bars.end_phase(False, now)
+            self._bars.end_phase(True, now)
 
-    def _advance(self, frame: events.Progress, line: int, now: float | None) -> None:
-        key = frame.name, frame.stage
-        percent = None if frame.percent is None else int(frame.percent)
-        bar = self.bars.get(key)
-        if bar is None:
-            if not frame.own:
-                self._end_phases(now)
-            bar = Bar(frame.name, line, percent, frame.stage, frame.stages, began_at=now, changed_at=now)
-        elif bar.percent != percent:
-            bar = bar._replace(percent=percent, changed_at=now)
-        else:
+    def _notice(self, event: events.Noticed, line: int) -> None:
+        if not event.continues:
+            self._append(self.notices, Notice(event.kind, event.tool, event.message, line or None, event.exit_status))
             return
-        self.bars[key] = bar._replace(finished=percent == 100, ended_at=now if percent == 100 else None)
+        # Another tool may have spoken in between.
+        for back, notice in enumerate(reversed(self.notices[-8:]), 1):
+            if notice.tool == event.tool:
+                if len(notice.message) < limits.TEXT_BYTES:
+                    self.notices[-back] = notice._replace(message=f"{notice.message}\n{event.message}")
+                return
 
-    def _end_phases(self, now: float | None) -> None:
-        for key, bar in self.bars.items():
-            if bar.percent is None and not bar.finished:
-                self.bars[key] = bar._replace(finished=True, ended_at=now)
+    def _append(self, items: list[_Item], item: _Item) -> None:
+        if len(items) < limits.ITEMS_PER_RUN:
+            items.append(item)
+        else:
+            self.overflowed = True
+
+    def _put(self, items: dict[str, _Item], key: str, item: _Item) -> None:
+        if len(items) < limits.ITEMS_PER_RUN or key in items:
+            items[key] = item
+        else:
+            self.overflowed = True
+
+    @property
+    def job_failed(self) -> bool:
+        return any(notice.kind == "job-failed" for notice in self.notices)
 
     def copy(self) -> "RunDraft":
         twin = copy.copy(self)
         vars(twin).update({name: value.copy() for name, value in vars(self).items() if hasattr(value, "copy")})
         return twin
 
-    def freeze(self, unfinished: RunStatus, wrapping: Wrapping, *, final: bool = False) -> Run:
-        """`unfinished` is the status for a run with no closing lines and no failure."""
-        status: RunStatus = "done" if self.closing else unfinished
-        if any(notice.kind in _FAILURES for notice in self.notices):
-            status = "failed"
-        first_bar = next((bar.name.rpartition(".")[0] for bar in self.bars.values() if bar.stage), None)
+    def freeze(
+        self, wrapping: Wrapping, unfinished: RunStatus | None = None, *, over: bool = False, final: bool = False
+    ) -> Run:
+        """`unfinished` is the status if the log shows no end; `over` says that no open collection will ever close."""
+        lifecycle, bars = self.lifecycle, self._bars.freeze()
+        notices = tuple(self.notices)
+        if lifecycle.has_closed("nsys"):
+            # nsys ends a timed collection by terminating the program, and passes that status on.
+            notices = tuple(notice for notice in notices if notice.exit_status != _TERMINATED)
+        abandoned_by = lifecycle.open_tool if over else None
+        failed = abandoned_by or any(notice.kind in _FAILURES for notice in notices)
+        names = (*self.report_names, *(bar.name.rpartition(".")[0] for bar in bars if bar.stage), self._program_name)
         return Run(
             number=self.number,
-            name=self.report_name or first_bar or self.program_name or f"run {self.number}",
-            status=status,
+            name=next(filter(None, names), f"run {self.number}"),
+            status="failed" if failed else self._status(unfinished),
             first_line=self.first_line,
             placement=self.placement.freeze(final=final),
-            progress=tuple(self.bars.values()),
-            timing=self.timing,
-            artifacts=tuple(self.artifacts),
-            commands=tuple(self.commands),
+            progress=bars,
+            timing=lifecycle.timing if lifecycle.timing != (None, None, None) else None,
+            artifacts=tuple(self._artifacts),
+            commands=tuple(self._commands),
             output=self.output.freeze(wrapping),
             generated=self.generated,
             metrics=dict(self.metrics),
-            hotspots=tuple(self.hotspots.values()),
-            transfers=tuple(self.transfers.values()),
-            notices=tuple(self.notices),
-            process_counts=tuple(self.process_counts),
-            open_collections=max(0, self.open_collections),
+            hotspots=self._tables.hotspots(),
+            transfers=self._tables.transfers(),
+            notices=notices,
+            process_counts=tuple(self._process_counts),
+            open_collections=lifecycle.open_collections,
+            abandoned_by=abandoned_by,
         )
+
+    def _status(self, unfinished: RunStatus | None) -> RunStatus:
+        """A program that has no closing lines to print is not `incomplete` for lack of them."""
+        lifecycle = self.lifecycle
+        if lifecycle.closing or (self._report_was_read and not lifecycle.open_collections):
+            return "done"
+        owes_an_end = lifecycle.open_collections or lifecycle.promised_closing or self._bars.cut_short
+        return unfinished or ("incomplete" if owes_an_end else "unknown")

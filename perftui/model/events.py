@@ -11,9 +11,13 @@ class Event:
 
 @dataclass(frozen=True)
 class RunBegan(Event):
-    """A line that a tool prints once at the start of each execution; `marker` says which."""
+    """A line that a tool prints once at the start of each execution; `marker` says which.
 
-    marker: str
+    With no marker the line may come again within one execution. `closes` promises that closing lines will follow.
+    """
+
+    marker: str | None = None
+    closes: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,14 @@ class Named(Event):
 class CollectionBegan(Event):
     """A profiler is at work. One collection may announce itself in several `step`s, or skip some.
 
-    A `late` line can arrive after the program's own closing lines.
+    A `late` line can arrive after the program's own closing lines. With no `step`, all the tool's processes share
+    one collection. A `doubtful` line is one that a program might print too.
     """
 
     tool: str
-    step: str
+    step: str | None = None
     late: bool = False
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,14 @@ class CollectionEnded(Event):
 
 @dataclass(frozen=True)
 class ProgramEnded(Event):
-    """The program's own closing lines."""
+    """The program's own closing lines, or word from its shell or launcher that it is gone."""
+
+
+@dataclass(frozen=True)
+class ReportRead(Event):
+    """What follows is taken from the finished report that has this stem."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -56,13 +69,17 @@ class ProcessesCounted(Event):
 
 @dataclass(frozen=True)
 class Progress(Event):
-    """A frame of a bar, or a phase if it has no `percent`. `own` marks the program's, not a profiler's."""
+    """A frame of a bar, or a phase if it has no `percent`. `own` marks the program's, not a profiler's.
+
+    A `key` tells bars apart where the name does not.
+    """
 
     name: str
     percent: float | None = None
     stage: int | None = None
     stages: int | None = None
     own: bool = False
+    key: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +122,10 @@ class Measured(Event):
 
 @dataclass(frozen=True)
 class HotspotFound(Event):
+    """`table` differs from one table to the next: ranks print one each."""
+
     hotspot: Hotspot
+    table: int = 0
 
 
 @dataclass(frozen=True)
@@ -123,6 +143,7 @@ class Noticed(Event):
     tool: str
     message: str
     continues: bool = False
+    exit_status: int | None = None
 
 
 @dataclass(frozen=True)

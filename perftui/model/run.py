@@ -9,7 +9,7 @@ from perftui.model.placement import Placement
 
 RunStatus = Literal["running", "done", "failed", "incomplete", "unknown"]
 HotspotKind = Literal["function", "loop", "kernel", "api", "range", "syscall"]
-NoticeKind = Literal["warning", "diverted", "import-failed", "profiler-failed", "job-failed"]
+NoticeKind = Literal["warning", "remark", "diverted", "import-failed", "profiler-failed", "job-failed"]
 
 
 class Bar(NamedTuple):
@@ -66,6 +66,7 @@ class Notice(NamedTuple):
     tool: str
     message: str
     line: int | None
+    exit_status: int | None = None
 
 
 class Assessment(NamedTuple):
@@ -105,6 +106,8 @@ class Run:
     notices: tuple[Notice, ...] = ()
     process_counts: tuple[ProcessCount, ...] = ()
     open_collections: int = 0
+    # The tool whose collections are open, if the run is over and so they will never be written.
+    abandoned_by: str | None = None
     # Why a result file could not be read, for the results view.
     result_notes: tuple[str, ...] = ()
     figures: tuple[Assessment, ...] = ()

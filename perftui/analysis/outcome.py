@@ -1,0 +1,271 @@
+"""Findings on how a run went: failures, lost reports and the tools' own warnings."""
+
+import re
+import signal
+from collections.abc import Iterable, Iterator, Sequence
+
+from perftui.model.findings import Finding, Severity
+from perftui.model.run import Artifact, Notice, NoticeKind, ProcessCount, Run
+from perftui.units import count
+
+_HEADLINE_WIDTH = 110
+_TOOL_NAMES = {"maqao": "MAQAO", "nsys": "nsys"}
+_TEMPORARY_REPORT = re.compile(r"(?:^|/)nsys-report-[0-9a-f-]{4,19}\.(?:nsys-rep|qdrep)$")
+# Pids, ranks, hosts and paths: what differs when several processes give one warning.
+_PARTICULARS = re.compile(r"[^\s\d/]{0,64}[\d/]\S*")
+_SIGNAL = re.compile(r"signal (\d{1,2})\b")
+_UNIQUE_NAME = "nsys profile -o report-%h-%p, or %q{SLURM_PROCID} or %q{OMPI_COMM_WORLD_RANK} in the name"
+
+# The cause that explains the others comes first: after a time limit, tasks are also "Terminated".
+_FAILURE_CAUSES = (
+    (
+        r"time ?limit|timeout|deadline",
+        "The job reached its time limit",
+        "Ask for more time (sbatch --time), or shorten the run: a profiler needs time to write its report",
+    ),
+    (
+        r"out.of.memory|oom.kill|memory limit",
+        "The job ran out of memory",
+        "Ask for more memory (sbatch --mem), or run fewer ranks on each node",
+    ),
+    (r"node.fail", "A node of the job failed", "Submit the job again"),
+    (r"preempt|requeue", "The job was preempted", "Submit it again, or use a partition without preemption"),
+    (
+        r"segmentation fault|sigsegv|signal 11\b|bus error|sigbus",
+        "The program crashed on a bad memory access",
+        "Rebuild with -g -fsanitize=address to find the place; for OpenMP, also try a larger OMP_STACKSIZE",
+    ),
+    (
+        r"illegal instruction|sigill|signal 4\b",
+        "The program hit an illegal instruction",
+        "Build for the compute node's processor: -march=native means the machine that compiles",
+    ),
+    (r"cancel", "The job was cancelled", "`sacct -j JOBID -o state%30` shows who cancelled it"),
+    (
+        r"\bkilled\b|sigkill|signal 9\b",
+        "The program was killed",
+        "SIGKILL often comes from the out-of-memory killer: see dmesg, or `sacct -j JOBID -o maxrss`",
+    ),
+    (
+        r"not enough slots",
+        "mpirun found too few slots for the ranks",
+        "Start fewer ranks, ask for more cores, or add --use-hwthread-cpus",
+    ),
+)
+_WARNING_ADVICE = (
+    ("perf_event_paranoid", "Ask an administrator to set kernel.perf_event_paranoid=1"),
+    ("Run too short", "Profile a longer run, or use sampling-rate=high"),
+    ("kptr_restrict", "It matters only if time in the kernel does; an administrator can set kernel.kptr_restrict=0"),
+    ("nsys status", "`nsys status --environment` on the compute node says what it lacks"),
+    ("ignored because", "Set only one of KMP_AFFINITY, GOMP_CPU_AFFINITY and OMP_PLACES with OMP_PROC_BIND"),
+    ("Cannot form a team", "Lower OMP_NUM_THREADS, or raise OMP_THREAD_LIMIT"),
+    ("Roundrobin", "Give likwid-pin as many CPUs as the program starts threads"),
+    ("out-of-bounds CPU", "Make OMP_PLACES name only CPUs that the launcher gave the process"),
+    ("invalid OS proc ID", "Make OMP_PLACES name only CPUs that the launcher gave the process"),
+)
+
+
+def outcome_findings(run: Run) -> list[Finding]:
+    if not (run.notices or run.artifacts or run.process_counts or run.abandoned_by):
+        return []
+    return [
+        *_job_failed(run),
+        *_profiler_failed(run),
+        *_report_missing(run),
+        *_report_overwritten(run),
+        *_report_diverted(run),
+        *_process_count(run),
+        *_messages(run, "warning", "runtime-warning", "warning"),
+        *_messages(run, "remark", "profiler-note", "info"),
+    ]
+
+
+def series_findings(runs: Sequence[Run]) -> list[Finding]:
+    """One finding for each path that several runs wrote, at the first run that overwrote it."""
+    writers: dict[str, list[tuple[Run, Artifact]]] = {}
+    for run in runs:
+        for path, artifact in {artifact.path: artifact for artifact in _reports(run)}.items():
+            writers.setdefault(path, []).append((run, artifact))
+    findings = []
+    for path, writes in writers.items():
+        if len(writes) > 1:
+            (first, _), (second, artifact) = writes[:2]
+            message = f"Run {second.number} overwrote the report of run {first.number}: {path}"
+            if len(writes) > 2:
+                message = f"{len(writes):,} runs wrote the same report, so only the last is left: {path}"
+            advice = "Give each run its own name: " + (
+                "nsys profile -o report-%n" if artifact.tool == "nsys" else "xp="
+            )
+            findings.append(
+                Finding(
+                    "report-overwritten", "warning", second.number, message, advice, artifact.line or None, cause=path
+                )
+            )
+    return findings
+
+
+def _notices(run: Run, kind: NoticeKind) -> list[Notice]:
+    return [notice for notice in run.notices if notice.kind == kind]
+
+
+def _reports(run: Run) -> list[Artifact]:
+    """Without the exports, which share their report's fate."""
+    return [a for a in run.artifacts if a.tool != "nsys" or a.path.endswith((".nsys-rep", ".qdrep"))]
+
+
+def _with_evidence(headline: str, notices: Iterable[Notice]) -> str:
+    quoted = list(dict.fromkeys(notice.message for notice in notices if notice.message != headline))
+    more = [f"and {count(len(quoted) - 4, 'more line')}"] if len(quoted) > 4 else []
+    return "\n".join([headline, *quoted[:4], *more])
+
+
+def _headline(message: str) -> str:
+    """The first line, or its first sentence if it is long."""
+    first = message.partition("\n")[0]
+    if len(first) <= _HEADLINE_WIDTH:
+        return first
+    stop = first.find(". ", 20, _HEADLINE_WIDTH)
+    return first[: stop + 1] if stop > 0 else first[: _HEADLINE_WIDTH - 1].rpartition(" ")[0] + "…"
+
+
+def _job_failed(run: Run) -> Iterator[Finding]:
+    notices = _notices(run, "job-failed")
+    if not notices:
+        return
+    for pattern, headline, advice in _FAILURE_CAUSES:
+        cause = re.compile(pattern, re.IGNORECASE)
+        if proof := next((notice for notice in notices if cause.search(_reason(notice))), None):
+            message = _with_evidence(headline, [proof, *notices])
+            yield Finding("job-failed", "error", run.number, message, advice, proof.line)
+            return
+    proof = next((notice for notice in notices if notice.exit_status), notices[0])
+    message = _with_evidence(_plain_failure(proof), notices)
+    yield Finding("job-failed", "error", run.number, message, "The program's last output may say why", proof.line)
+
+
+def _reason(notice: Notice) -> str:
+    """A shell's message goes on to quote the command, whose words prove nothing."""
+    return notice.message.partition("\n")[0] if notice.tool == "shell" else notice.message
+
+
+def _plain_failure(notice: Notice) -> str:
+    if found := _SIGNAL.search(notice.message):
+        names = {member.value: member.name for member in signal.Signals}
+        return f"The program was ended by {names.get(int(found[1]), found[0])}"
+    if notice.exit_status and notice.tool != "job":
+        return f"The program exited with status {notice.exit_status}"
+    return _headline(notice.message)
+
+
+def _profiler_failed(run: Run) -> Iterator[Finding]:
+    if notices := _notices(run, "profiler-failed"):
+        message = _with_evidence(_headline(notices[0].message), notices)
+        advice = "Check that the program runs by itself, then read logs/run_*/lprof.log in the experiment"
+        yield Finding("profiler-failed", "error", run.number, message, advice, notices[0].line)
+
+
+def _report_missing(run: Run) -> Iterator[Finding]:
+    if notices := _notices(run, "import-failed"):
+        raw = next((artifact.path for artifact in run.artifacts if artifact.path.endswith(".qdstrm")), None)
+        headline = "nsys could not turn its data into a report"
+        advice = "Check the free space under TMPDIR, and that nsys's host-linux folder is installed on the node"
+        if raw:
+            advice = "The data is still in the .qdstrm: convert it with QdstrmImporter -i, of the same nsys version"
+        elif notices[0].message.startswith("No reports"):
+            headline, advice = "nsys wrote no report", "With --capture-range or --delay, check that collection starts"
+        message = _with_evidence(headline, notices)
+        yield Finding("report-missing", "error", run.number, message, advice, notices[0].line, cause="import")
+    if run.abandoned_by:
+        tool = _TOOL_NAMES.get(run.abandoned_by, run.abandoned_by)
+        reports = "its report" if run.open_collections == 1 else f"{run.open_collections:,} of its reports"
+        advice = "Let the profiler finish: stop it with SIGINT, not SIGKILL, and leave it time before the job's limit"
+        line = run.progress[-1].line if run.progress else run.first_line
+        message = f"The run ended before {tool} wrote {reports}"
+        yield Finding("report-missing", "error", run.number, message, advice, line or None, cause="unwritten")
+
+
+def _report_overwritten(run: Run) -> Iterator[Finding]:
+    writes: dict[str, list[Artifact]] = {}
+    for artifact in _reports(run):
+        # MAQAO's processes share one experiment by design.
+        if artifact.tool == "nsys":
+            writes.setdefault(artifact.path, []).append(artifact)
+    if shared := [same for same in writes.values() if len(same) > 1]:
+        message = f"{len(shared[0]):,} ranks wrote the same report: {shared[0][0].path}"
+        if len(shared) > 1:
+            message += f"\nand so for {count(len(shared) - 1, 'other path')}"
+        advice = f"Give each rank its own name: {_UNIQUE_NAME}"
+        yield Finding("report-overwritten", "error", run.number, message, advice, shared[0][1].line or None)
+
+
+def _report_diverted(run: Run) -> Iterator[Finding]:
+    notices = _notices(run, "diverted")
+    stray = next((artifact for artifact in run.artifacts if _TEMPORARY_REPORT.search(artifact.path)), None)
+    if notices or stray:
+        headline = f"The report went to a temporary file: {stray.path}" if stray else "nsys could not create its report"
+        advice = "Copy it before the node is cleaned. Next time give -o a new name in a writable folder, or add -f true"
+        line = notices[0].line if notices else stray and stray.line
+        yield Finding("report-diverted", "warning", run.number, _with_evidence(headline, notices), advice, line or None)
+
+
+def _process_count(run: Run) -> Iterator[Finding]:
+    if not run.process_counts:
+        return
+    shown = _processes_by_host(run)
+    counts = {_short(counted.host): counted for counted in run.process_counts}
+    if len(counts) == 1 and set(shown) == {None}:
+        shown = dict.fromkeys(counts, shown[None])
+    wrong: list[tuple[ProcessCount, int]] = []
+    for host, counted in counts.items():
+        seen = shown.get(host, counted.processes)
+        # While the run goes on, the rest may have yet to speak.
+        if seen > counted.processes or (seen < counted.processes and run.status != "running"):
+            wrong.append((counted, seen))
+    if wrong:
+        counted, seen = wrong[0]
+        message = f"MAQAO counted {count(counted.processes, 'process', 'processes')} on {counted.host}"
+        message += f", but the log shows {seen:,}"
+        if len(wrong) > 1:
+            message += f" (the counts differ on {count(len(wrong) - 1, 'other host')} too)"
+        advice = f"If {seen} is right, rerun with number-processes-per-node={seen}"
+        yield Finding("process-count", "warning", run.number, message, advice, counted.line or None)
+
+
+def _short(host: str) -> str:
+    return host if host[:1].isdigit() else host.partition(".")[0]
+
+
+def _processes_by_host(run: Run) -> dict[str | None, int]:
+    """A launcher's own list of ranks outweighs the pids, which helper programs add to."""
+    from_threads: dict[str | None, set[int]] = {}
+    from_ranks: dict[str | None, set[int]] = {}
+    for thread in run.placement.threads:
+        process = thread.pid if thread.rank is None else -1 - thread.rank
+        if process is not None:
+            from_threads.setdefault(thread.host and _short(thread.host), set()).add(process)
+    for rank in run.placement.ranks:
+        from_ranks.setdefault(rank.host and _short(rank.host), set()).add(rank.rank)
+    return {host: len(processes) for host, processes in (from_ranks or from_threads).items()}
+
+
+def _messages(run: Run, kind: NoticeKind, finding_id: str, severity: Severity) -> Iterator[Finding]:
+    alike: dict[str, list[Notice]] = {}
+    for notice in _notices(run, kind):
+        words = _PARTICULARS.sub("#", notice.message[:300].partition("\n")[0])
+        alike.setdefault(f"{notice.tool}: {words}", []).append(notice)
+    for cause, notices in alike.items():
+        first = notices[0]
+        whole = first.message
+        if name := _TOOL_NAMES.get(first.tool):
+            whole = f"{name}: {whole.removeprefix('WARNING: ').removeprefix('Warning: ')}"
+        opening, newline, rest = whole.partition("\n")
+        headline = _headline(whole)
+        if not opening.startswith(headline):
+            newline, rest = "\n", whole
+        elif headline != opening:
+            newline, rest = "\n", whole[len(headline) + 1 :]
+        times = f" ({len(notices):,} times)" if len(notices) > 1 else ""
+        advice = next((advice for words, advice in _WARNING_ADVICE if words in whole), None)
+        yield Finding(
+            finding_id, severity, run.number, headline + times + newline + rest, advice, first.line, cause=cause
+        )
