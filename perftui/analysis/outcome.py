@@ -13,7 +13,7 @@ _TOOL_NAMES = {"maqao": "MAQAO", "nsys": "nsys"}
 _TEMPORARY_REPORT = re.compile(r"(?:^|/)nsys-report-[0-9a-f-]{4,19}\.(?:nsys-rep|qdrep)$")
 # Pids, ranks, hosts and paths: what differs when several processes give one warning.
 _PARTICULARS = re.compile(r"[^\s\d/]{0,64}[\d/]\S*")
-_SIGNAL = re.compile(r"signal (\d{1,2})\b")
+_SIGNAL = re.compile(r"signal\s(\d{1,2})\b")
 _UNIQUE_NAME = "nsys profile -o report-%h-%p, or %q{SLURM_PROCID} or %q{OMPI_COMM_WORLD_RANK} in the name"
 
 # The cause that explains the others comes first: after a time limit, tasks are also "Terminated".
@@ -31,18 +31,18 @@ _FAILURE_CAUSES = (
     (r"node.fail", "A node of the job failed", "Submit the job again"),
     (r"preempt|requeue", "The job was preempted", "Submit it again, or use a partition without preemption"),
     (
-        r"segmentation fault|sigsegv|signal 11\b|bus error|sigbus",
+        r"segmentation fault|sigsegv|signal\s11\b|bus error|sigbus",
         "The program crashed on a bad memory access",
         "Rebuild with -g -fsanitize=address to find the place; for OpenMP, also try a larger OMP_STACKSIZE",
     ),
     (
-        r"illegal instruction|sigill|signal 4\b",
+        r"illegal instruction|sigill|signal\s4\b",
         "The program hit an illegal instruction",
         "Build for the compute node's processor: -march=native means the machine that compiles",
     ),
     (r"cancel", "The job was cancelled", "`sacct -j JOBID -o state%30` shows who cancelled it"),
     (
-        r"\bkilled\b|sigkill|signal 9\b",
+        r"\bkilled\b|sigkill|signal\s9\b",
         "The program was killed",
         "SIGKILL often comes from the out-of-memory killer: see dmesg, or `sacct -j JOBID -o maxrss`",
     ),
@@ -116,16 +116,16 @@ def _reports(run: Run) -> list[Artifact]:
 def _with_evidence(headline: str, notices: Iterable[Notice]) -> str:
     quoted = list(dict.fromkeys(notice.message for notice in notices if notice.message != headline))
     more = [f"and {count(len(quoted) - 4, 'more line')}"] if len(quoted) > 4 else []
-    return "\n".join([headline, *quoted[:4], *more])
+    return "\n".join([_with_short_first_line(headline), *quoted[:4], *more])
 
 
-def _headline(message: str) -> str:
-    """The first line, or its first sentence if it is long."""
-    first = message.partition("\n")[0]
-    if len(first) <= _HEADLINE_WIDTH:
-        return first
-    stop = first.find(". ", 20, _HEADLINE_WIDTH)
-    return first[: stop + 1] if stop > 0 else first[: _HEADLINE_WIDTH - 1].rpartition(" ")[0] + "…"
+def _with_short_first_line(message: str) -> str:
+    """A long first line is broken after a sentence if it can be, else after a clause or a word."""
+    if len(message.partition("\n")[0]) > _HEADLINE_WIDTH:
+        for pause in (". ", ": ", ", ", " "):
+            if (stop := message.rfind(pause, 30, _HEADLINE_WIDTH)) > 0:
+                return f"{message[:stop]}{pause.strip()}\n{message[stop + len(pause) :]}"
+    return message
 
 
 def _job_failed(run: Run) -> Iterator[Finding]:
@@ -154,12 +154,12 @@ def _plain_failure(notice: Notice) -> str:
         return f"The program was ended by {names.get(int(found[1]), found[0])}"
     if notice.exit_status and notice.tool != "job":
         return f"The program exited with status {notice.exit_status}"
-    return _headline(notice.message)
+    return notice.message
 
 
 def _profiler_failed(run: Run) -> Iterator[Finding]:
     if notices := _notices(run, "profiler-failed"):
-        message = _with_evidence(_headline(notices[0].message), notices)
+        message = _with_evidence(notices[0].message, notices)
         advice = "Check that the program runs by itself, then read logs/run_*/lprof.log in the experiment"
         yield Finding("profiler-failed", "error", run.number, message, advice, notices[0].line)
 
@@ -258,14 +258,6 @@ def _messages(run: Run, kind: NoticeKind, finding_id: str, severity: Severity) -
         whole = first.message
         if name := _TOOL_NAMES.get(first.tool):
             whole = f"{name}: {whole.removeprefix('WARNING: ').removeprefix('Warning: ')}"
-        opening, newline, rest = whole.partition("\n")
-        headline = _headline(whole)
-        if not opening.startswith(headline):
-            newline, rest = "\n", whole
-        elif headline != opening:
-            newline, rest = "\n", whole[len(headline) + 1 :]
-        times = f" ({len(notices):,} times)" if len(notices) > 1 else ""
+        message = _with_short_first_line(whole) + (f"\n({len(notices):,} like this)" if len(notices) > 1 else "")
         advice = next((advice for words, advice in _WARNING_ADVICE if words in whole), None)
-        yield Finding(
-            finding_id, severity, run.number, headline + times + newline + rest, advice, first.line, cause=cause
-        )
+        yield Finding(finding_id, severity, run.number, message, advice, first.line, cause=cause)

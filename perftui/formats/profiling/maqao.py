@@ -129,7 +129,7 @@ class Maqao(Format):
         self._path, self._rows = path, 0
         return reading
 
-    @rule("[MAQAO] ", r"^\[MAQAO\] (?:(WARNING|ERROR)\b:? ?)?(.*)")
+    @rule("[MAQAO] ", rf"^\[MAQAO\] (?!Your experiment path|.{{0,300}}{_WHERE})(?:(WARNING|ERROR)\b:? ?)?(.*)")
     def old_message(self, match: re.Match[str], line: Line) -> Reading:
         return [Noticed("warning", TOOL, match[2])] if match[1] else []
 

@@ -1,0 +1,162 @@
+"""How jobs end badly, as Slurm, mpirun and the shell report it."""
+
+import re
+from typing import ClassVar
+
+from perftui.formats.base import Format, Reading, rule
+from perftui.framing.prefixes import Line
+from perftui.model.events import Event, Noticed, ProgramEnded
+
+_STEPD = r"(?:slurmstepd[\w.-]{0,255}: |\[\d{4}-[\dT:.-]{10,30}\] )?error: "
+# Not "Terminated": that is how a script stops its own helpers.
+_DEATHS = (
+    "Segmentation fault",
+    "Bus error",
+    "Aborted",
+    "Killed",
+    "Illegal instruction",
+    "Floating point exception",
+    "CPU time limit exceeded",
+    "File size limit exceeded",
+)
+_DEATH = "|".join(_DEATHS)
+_ZSH_DEATH = "segmentation fault|bus error|abort|IOT instruction|killed|illegal hardware|floating point exception"
+_CANCELLED = r"(?:JOB|STEP) \S{1,40} (?:ON \S{1,255} )?CANCELLED AT .{1,200}?"
+_FATAL_SRUN = re.compile(
+    r"\S{1,255}: tasks? [\d,-]{1,2000}: |Unable to (?:create step|allocate resources)|Application launch failed|Node failure"
+)
+_EXIT_CODE = re.compile(r"(?:Exited with exit code|Exit code:|EXIT CODE:) {1,8}(\d{1,3})$")
+_RULER = re.compile(r"-{74}$|={83}$")
+_KILLED_AFTER = re.compile(r"\d{1,9} total process(?:es)? (?:killed|failed)")
+# The longest of mpirun's boxes has about thirty lines.
+_BOX_LINES = 40
+
+
+def _failure(tool: str, message: str) -> Noticed:
+    status = _EXIT_CODE.search(message[-40:])
+    return Noticed("job-failed", tool, message, exit_status=int(status[1]) if status else None)
+
+
+class Slurm(Format):
+    samples: ClassVar = (
+        "slurmstepd: error: *** JOB 4412 ON n01 CANCELLED AT 2025-07-17T16:28:03 DUE TO TIME LIMIT ***",
+        "slurmstepd: error: Detected 1 oom_kill event in StepId=4412.0. Some of the step tasks have been OOM Killed.",
+        "srun: Job step aborted: Waiting up to 32 seconds for job step to finish.",
+        "srun: error: n01: tasks 0-1: Segmentation fault",
+        "srun: Warning: can't run 1 processes on 2 nodes, setting nnodes to 1",
+    )
+
+    # A kill can cut the program's last line, so these are found anywhere in a line.
+    @rule(
+        " CANCELLED AT ",
+        rf"(?:{_STEPD})?\*\*\* ({_CANCELLED}) \*\*\*",
+    )
+    @rule(("oom-kill event", "oom_kill event"), rf"{_STEPD}(Detected \d{{1,9}} oom[-_]kill event.*)")
+    @rule("memory limit", rf"{_STEPD}((?:Exceeded (?:job|step)|(?:Job|Step) \S{{1,40}} exceeded) memory limit.*)")
+    def stopped(self, match: re.Match[str], line: Line) -> Reading:
+        return [_failure("slurm", match[1])]
+
+    @rule("srun: ", r"(?<!mp)srun: (error|[Ww]arning): (.*)")
+    def complaint(self, match: re.Match[str], line: Line) -> Reading:
+        if match[1] == "error" and _FATAL_SRUN.match(match[2]):
+            return [_failure("slurm", match[0])]
+        return [Noticed("warning", "slurm", match[0])]
+
+    @rule("srun: ", r"^srun: (?:Job step aborted|got SIGCONT|forcing job termination|Terminating |launch/slurm: ).*")
+    def aftermath(self, match: re.Match[str], line: Line) -> Reading:
+        return []
+
+
+class Mpirun(Format):
+    """Open MPI's messages stand in a box of dashes, and Hydra's in one of equals signs."""
+
+    samples: ClassVar = (
+        "Primary job  terminated normally, but 1 process returned",
+        "a non-zero exit code. Per user-direction, the job has been aborted.",
+        "-" * 74,
+        "-" * 74,
+        "mpirun noticed that process rank 0 with PID 77 on node n01 exited on signal 11 (Segmentation fault).",
+        "-" * 74,
+        "2 total processes killed (some possibly by mpirun during cleanup)",
+        "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES",
+        "=   EXIT CODE: 139",
+    )
+
+    def __init__(self) -> None:
+        self._lines_left = 0
+        # The open box's message, while its exit status is still to come.
+        self._held: str | None = None
+        self._is_last_box = False
+        # The first paragraph of a failure's box is its message.
+        self._quoting = False
+
+    def _open_box(self, *reading: Event, held: str | None = None, is_last: bool = False) -> Reading:
+        self._lines_left, self._held, self._is_last_box, self.following = _BOX_LINES, held, is_last, True
+        self._quoting = bool(reading)
+        return reading
+
+    @rule("terminated normally, but", r"^Primary job {1,2}terminated normally, but .*")
+    def aborted(self, match: re.Match[str], line: Line) -> Reading:
+        """The next box says how, and only that tells a failure from the end of a timed collection."""
+        return self._open_box()
+
+    @rule("noticed that process rank", r"\b(?:mpirun|mpiexec|prterun|orterun)[\w.]{0,20} noticed that process rank .*")
+    @rule("has exited due to process rank", r"^\S{1,40} has exited due to process rank .*")
+    @rule("There are not enough slots", r"^There are not enough slots available in the system.*")
+    @rule("was unable to ", r"^(?:mpirun|mpiexec|prterun)\S{0,20} was unable to (?:launch|find|start) the .*")
+    def failed(self, match: re.Match[str], line: Line) -> Reading:
+        return self._open_box(_failure("mpirun", match[0]), is_last=True)
+
+    @rule("MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank .*")
+    def rank_aborted(self, match: re.Match[str], line: Line) -> Reading:
+        return self._open_box(_failure("mpirun", match[0]))
+
+    @rule("detected that one or more processes", r"^(\S{1,40}) detected that one or more processes exited .*")
+    def exited(self, match: re.Match[str], line: Line) -> Reading:
+        return self._open_box(held=f"{match[1]}: a process exited with non-zero status", is_last=True)
+
+    @rule("BAD TERMINATION OF ONE", r"^= {1,4}(BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES)$")
+    def hydra_failed(self, match: re.Match[str], line: Line) -> Reading:
+        return self._open_box(_failure("mpirun", match[1]))
+
+    @rule("YOUR APPLICATION TERMINATED WITH", r"^YOUR APPLICATION TERMINATED WITH THE EXIT STRING: .*")
+    def hydra_explained(self, match: re.Match[str], line: Line) -> Reading:
+        return [_failure("mpirun", match[0])]
+
+    def follow(self, line: Line) -> Reading:
+        text = line.text
+        self._lines_left -= 1
+        self.following = self._lines_left > 0
+        if _RULER.match(text):
+            # Only another box, or a count of the processes killed, can still belong to the launcher.
+            ending = [*([_failure("mpirun", self._held)] if self._held else []), *[ProgramEnded()] * self._is_last_box]
+            self._lines_left, self._held, self._is_last_box, self.following = 0, None, False, True
+            return ending
+        if self._lines_left < 0:
+            return [] if not text or _KILLED_AFTER.match(text) else None
+        if self._held and _EXIT_CODE.match(text):
+            held, self._held = self._held, None
+            return [_failure("mpirun", f"{held}. {' '.join(text.split())}")]
+        self._quoting &= bool(text)
+        if self._quoting:
+            return [Noticed("job-failed", "mpirun", text.lstrip("= "), continues=True)]
+        return []
+
+
+class Shell(Format):
+    samples: ClassVar = (
+        "job.sh: line 12: 30717 Segmentation fault      (core dumped) ./solver",
+        "Segmentation fault (core dumped)",
+        "zsh: segmentation fault  ./solver",
+        "fish: Job 1, './solver' terminated by signal SIGSEGV (Address boundary error)",
+    )
+
+    @rule(_DEATHS, rf"(?:^|(?<= ))\S{{1,300}}: line \d{{1,9}}: {{1,6}}\d{{1,9}} ({_DEATH})(?: .*)?$")
+    @rule(_DEATHS, rf"^({_DEATH}) {{1,24}}\(core dumped\).*")
+    @rule(_DEATHS, rf"^((?!Aborted)(?:{_DEATH}))(?:: \d\d?)?$")
+    @rule("zsh: ", rf"^zsh: ({_ZSH_DEATH}) .*")
+    @rule("terminated by signal SIG", r"^fish: .{1,2000} (terminated by signal SIG(?!TERM|PIPE).*)")
+    def died(self, match: re.Match[str], line: Line) -> Reading:
+        """The message's first line is the cause alone."""
+        failure = Noticed("job-failed", "shell", match[1] if match[1] == match[0] else f"{match[1]}\n{match[0]}")
+        return [failure, ProgramEnded()] if line.rank is None else [failure]

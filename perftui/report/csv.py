@@ -1,0 +1,77 @@
+"""The CSV report: one row a run. Columns for rates and metrics appear when some run has them."""
+
+import csv
+import io
+import math
+from collections import Counter
+
+from perftui.framing.sanitise import one_line
+from perftui.model.findings import SEVERITIES
+from perftui.model.run import Run, Timing
+from perftui.session.view import View
+
+_Cell = str | int | float | None
+
+_ALWAYS = ("run", "name", "status", "real_s", "user_s", "sys_s", "threads", "ranks", "hosts")
+_COUNTS = {"error": "errors", "warning": "warnings", "info": "infos"}
+_LAST = (*_COUNTS.values(), "findings", "report")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def render_csv(view: View) -> str:
+    severities = Counter((finding.run, finding.severity) for finding in view.findings)
+    ids: dict[int, dict[str, None]] = {}
+    for finding in view.findings:
+        ids.setdefault(finding.run, {})[finding.id] = None
+    rows = [
+        {
+            **_measurements(run),
+            **_facts(run),
+            **{_COUNTS[severity]: severities[run.number, severity] for severity in SEVERITIES},
+            "findings": " ".join(ids.get(run.number, ())),
+        }
+        for run in view.job.runs
+    ]
+    optional = dict.fromkeys(name for row in rows for name in row if name not in _ALWAYS and name not in _LAST)
+    columns = [*_ALWAYS, *optional, *_LAST]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_harmless, columns))
+    writer.writerows([_harmless(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def _facts(run: Run) -> dict[str, _Cell]:
+    """A count of nothing is left empty: the log does not show it."""
+    threads, ranks, timing = run.placement.threads, run.placement.ranks, run.timing or Timing()
+    places = {(thread.host, thread.rank) for thread in threads} | {(rank.host, rank.rank) for rank in ranks}
+    return {
+        "run": run.number,
+        "name": run.name,
+        "status": run.status,
+        "real_s": timing.real,
+        "user_s": timing.user,
+        "sys_s": timing.sys,
+        "threads": len(threads) or None,
+        "ranks": len({rank for _, rank in places} - {None}) or None,
+        "hosts": len({host for host, _ in places} - {None}) or None,
+        "report": run.artifacts[0].path if run.artifacts else None,
+    }
+
+
+def _measurements(run: Run) -> dict[str, _Cell]:
+    cells: dict[str, _Cell] = {}
+    for transfer in run.transfers:
+        rate = transfer.gb_per_s
+        cells[f"{transfer.direction.replace(' ', '_')}_gb_per_s"] = rate and float(f"{rate:.5g}")
+    return {**cells, **run.metrics}
+
+
+def _harmless(cell: _Cell) -> _Cell:
+    """Text that a spreadsheet would run gets an apostrophe, also where one that splits at ";" would start a cell."""
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return None
+    if not isinstance(cell, str):
+        return cell
+    parts = one_line(cell).split(";")
+    return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts)
