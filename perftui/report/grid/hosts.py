@@ -1,0 +1,150 @@
+"""Sort a run's threads, ranks and live samples into one set of occupants for each host."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from perftui.framing.sanitise import one_line
+from perftui.model.cpus import CpuMask
+from perftui.model.placement import Placement, Rank, Thread
+from perftui.model.samples import Sample, ThreadSample
+from perftui.model.topology import Topology
+
+# Below this share of a CPU, a sampled thread is taken to be asleep.
+_AWAKE = 0.1
+
+Role = Literal["thread", "rank", "observed", "replaced", "asleep"]
+
+
+class Occupant(NamedTuple):
+    """A thread, or a rank whose threads are not known. `cpus` is 0 if it has no binding."""
+
+    role: Role
+    cpus: CpuMask
+    rank: int | None = None
+    pid: int | None = None
+    tid: int | None = None
+    number: int | None = None
+    # The log's mask, where the kernel now reports another.
+    asked: CpuMask = 0
+    live: ThreadSample | None = None
+
+    @property
+    def process(self) -> tuple[int, int]:
+        """Sorts ranks first, in order; threads that name no process have one key between them."""
+        return (0, self.rank) if self.rank is not None else (1, self.pid or 0)
+
+    def is_same(self, other: "Occupant") -> bool:
+        """Whether `other` is this one at another time."""
+        return self.tid == other.tid and self.pid == other.pid if self.tid is not None else self == other
+
+    @property
+    def running(self) -> bool:
+        return self.live is not None and _is_awake(self.live)
+
+    @property
+    def strayed(self) -> bool:
+        return bool(self.live and self.asked and self.live.cpus & ~self.asked)
+
+
+@dataclass
+class Host:
+    """With `logical`, the masks number Open MPI's logical cores, which are never drawn with OS CPUs."""
+
+    name: str | None
+    topology: Topology | None = None
+    logical: bool = False
+    occupants: list[Occupant] = field(default_factory=list)
+    # What the launcher gave to ranks whose threads are among the occupants.
+    grants: list[Occupant] = field(default_factory=list)
+    loads: dict[int, float] = field(default_factory=dict)
+    alone: bool = True
+
+    @property
+    def label(self) -> str:
+        return "unknown host" if self.name is None else one_line(self.name)
+
+
+def hosts_of(placement: Placement, samples: Mapping[str, Sequence[Sample]]) -> list[Host]:
+    threads: dict[str | None, list[Thread]] = defaultdict(list)
+    ranks: dict[str | None, list[Rank]] = defaultdict(list)
+    for thread in placement.threads:
+        threads[thread.host].append(thread)
+    for rank in placement.ranks:
+        ranks[rank.host].append(rank)
+    names = list(dict.fromkeys([*threads, *ranks]))
+    latest = _samples_by_log_name(names, samples)
+    names += [name for name in latest if name not in threads and name not in ranks]
+    if not names:
+        names = [topology.host for topology in placement.topologies[:1]]
+
+    hosts = []
+    for name in names:
+        sample = latest.get(name)
+        known_name = sample.host if name is None and sample else name
+        host = Host(known_name, placement.topology_of(known_name), alone=len(names) == 1)
+        host.occupants = [_from_thread(thread) for thread in threads.get(name, ())]
+        if sample:
+            _add_sample(host, sample)
+        _add_ranks(host, ranks.get(name, ()))
+        hosts.append(host)
+    return hosts
+
+
+def same_host(one: str | None, other: str | None) -> bool:
+    """Tools differ on whether they print the domain."""
+    if one is None or other is None or ("." in one and "." in other):
+        return one == other
+    return one.partition(".")[0] == other.partition(".")[0]
+
+
+def _samples_by_log_name(names: list[str | None], samples: Mapping[str, Sequence[Sample]]) -> dict[str | None, Sample]:
+    latest = {name: recent[-1] for name, recent in samples.items() if recent}
+    if names == [None] and len(latest) == 1:
+        return {None: next(iter(latest.values()))}
+    return {next((n for n in names if same_host(n, name)), name): sample for name, sample in latest.items()}
+
+
+def _from_thread(thread: Thread) -> Occupant:
+    role: Role = "replaced" if thread.replaced else "observed" if thread.observed else "thread"
+    return Occupant(role, thread.cpus or 0, thread.rank, thread.pid, thread.tid, thread.number)
+
+
+def _is_awake(thread: ThreadSample) -> bool:
+    return thread.load + (thread.waiting or 0) >= _AWAKE
+
+
+def _add_sample(host: Host, sample: Sample) -> None:
+    """The kernel's masks replace the log's, which keeps the names."""
+    host.loads = dict(sample.cpu_loads)
+    unclaimed = {thread.tid: thread for thread in sample.threads}
+    occupants = []
+    for known in host.occupants:
+        live = unclaimed.pop(known.tid, None) if known.tid is not None else None
+        if live:
+            role: Role = "replaced" if known.role == "replaced" and not _is_awake(live) else "thread"
+            asked = known.cpus if known.role == "thread" and known.cpus != live.cpus else 0
+            known = known._replace(role=role, cpus=live.cpus, asked=asked, live=live)
+        # Without a tid, it is one of the sampled threads below, and would be drawn twice.
+        if known.tid is not None or not sample.threads:
+            occupants.append(known)
+    rank_of = {known.pid: known.rank for known in occupants}
+    for live in unclaimed.values():
+        rank = rank_of.get(live.pid) if live.rank is None else live.rank
+        role = "thread" if _is_awake(live) else "asleep"
+        occupants.append(Occupant(role, live.cpus, rank, live.pid, live.tid, live=live))
+    host.occupants = occupants
+
+
+def _add_ranks(host: Host, ranks: Sequence[Rank]) -> None:
+    has_cpus = any(known.cpus for known in host.occupants) or any(rank.cpus for rank in ranks)
+    host.logical = not has_cpus and any(rank.cores for rank in ranks)
+    with_threads = {known.rank for known in host.occupants if known.cpus}
+    pids = {known.pid for known in host.occupants if known.cpus and known.pid is not None}
+    # A rank that two launchers reported, such as srun and then Intel MPI, is where the later one put it.
+    for rank in {rank.rank: rank for rank in ranks if host.logical or rank.cpus or not rank.cores}.values():
+        occupant = Occupant("rank", (rank.cores if host.logical else rank.cpus) or 0, rank.rank, rank.pid)
+        # Threads that name no rank may be this one's.
+        drawn_by_threads = rank.rank in with_threads or rank.pid in pids or None in with_threads
+        (host.grants if drawn_by_threads else host.occupants).append(occupant)

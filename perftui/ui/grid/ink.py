@@ -1,0 +1,86 @@
+"""The grid's spans in the theme's colours."""
+
+from functools import lru_cache
+
+from rich.color import Color, blend_rgb
+from rich.segment import Segment
+from rich.style import Style
+
+from perftui.model.cpus import CpuMask
+from perftui.report.grid.marks import Ink, Row, Span, in_ascii
+from perftui.ui.lines import Line
+from perftui.ui.look import Look, step_of
+
+_HEAT_STEPS = 8
+
+
+def paint(row: Row, look: Look, cursor: int | None = None, lit: CpuMask = 0) -> Line:
+    """While some CPUs are `lit`, the others fade."""
+    if cursor is not None and lit == 1 << cursor:
+        lit = 0
+    line = []
+    for span in row:
+        step = None if span.load is None else step_of(span.load, _HEAT_STEPS)
+        if span.ink == "meter":
+            line.append(_meter(len(span.text), step, look))
+            continue
+        state = "" if span.cpu is None else "cursor" if span.cpu == cursor else _lighting(span, lit)
+        tile = span.cpu is not None and len(span.text) > 1
+        text = in_ascii(span.text) if look.ascii else span.text
+        line.append(Segment(text, _style(look, span.ink, span.hue, tile, step, state)))
+    return line
+
+
+def _lighting(span: Span, lit: CpuMask) -> str:
+    return "" if not lit or span.cpu is None else "lit" if lit >> span.cpu & 1 else "faded"
+
+
+def _meter(width: int, step: int | None, look: Look) -> Segment:
+    if step is None:
+        return Segment(" " * width, look.faint)
+    return Segment(look.glyphs.levels[step] * width, look.heat(step / _HEAT_STEPS) if step else look.faint)
+
+
+@lru_cache(maxsize=2048)
+def _style(look: Look, ink: Ink, hue: int | None, tile: bool, heat: int | None, state: str) -> Style:
+    style = _plain_style(look, ink, hue)
+    alarming = ink in ("shared", "doubtful", "strayed")
+    if look.depth != "full":
+        if tile and alarming and state != "cursor":
+            style += Style(reverse=True)
+        marks = {"cursor": look.cursor + Style(underline=True), "lit": Style(bold=True, underline=True, dim=False)}
+        return style + marks.get(state, Style(dim=True) if state and not alarming else Style())
+
+    colour = style.color or Color.parse(look.palette.text)
+    if state == "cursor":
+        return Style(color=look.palette.background, bgcolor=look.palette.text, bold=True)
+    if tile and (alarming or (state == "lit" and ink != "floating")):
+        return Style(color=look.palette.background, bgcolor=colour, bold=True)
+    if state == "faded" and not alarming:
+        colour = _wash(colour, 0.45, look)
+        style = Style(color=colour)
+    if heat and (glow := look.heat(heat / _HEAT_STEPS).color):
+        return style + Style(bgcolor=_wash(glow, 0.12 + 0.04 * heat, look))
+    if state == "lit":
+        return style + Style(bgcolor=_wash(colour, 0.35, look), bold=True)
+    if tile and ink in ("pinned", "core", "seen"):
+        return style + Style(bgcolor=_wash(colour, 0.2, look))
+    return style
+
+
+def _plain_style(look: Look, ink: Ink, hue: int | None) -> Style:
+    if ink == "shared":
+        return look.error
+    if ink in ("doubtful", "strayed", "asked"):
+        return look.warning + Style(bold=ink != "asked")
+    if ink in ("idle", "faint"):
+        return look.faint
+    if ink in ("muted", "replaced") or (ink == "floating" and hue is None):
+        return look.muted
+    return look.strong if ink == "strong" else look.text if hue is None else look.rank(hue)
+
+
+def _wash(colour: Color, strength: float, look: Look) -> Color:
+    """`colour` thinned with the background."""
+    background = Color.parse(look.palette.background).get_truecolor()
+    return Color.from_triplet(blend_rgb(background, colour.get_truecolor(), strength))

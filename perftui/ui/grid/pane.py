@@ -1,0 +1,295 @@
+"""The pane: what is picked, the keys and the mouse."""
+
+import time
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.timer import Timer
+
+from perftui.model.cpus import CpuMask
+from perftui.model.placement import Placement
+from perftui.model.samples import Sample
+from perftui.report.grid import words
+from perftui.report.grid.board import Board
+from perftui.report.grid.hosts import Host, Occupant, hosts_of, same_host
+from perftui.report.grid.marks import Row, Span, in_ascii
+from perftui.report.grid.overview import Fold, fold, headline
+from perftui.report.grid.search import Match, matches
+from perftui.ui.canvas import Scroller, set_titles
+from perftui.ui.grid.ink import paint
+from perftui.ui.grid.picture import Picture
+from perftui.ui.lines import Line, fit, under, wrap
+
+_Samples = Mapping[str, tuple[Sample, ...]]
+_FRAME_WIDTH, _FRAME_HEIGHT = 4, 2
+# A placement that takes longer than this to sort out is redrawn less often, so that keys stay quick.
+_SLOW_SECONDS = 0.05
+_REST_FACTOR = 5
+
+
+class GridPane(Scroller):
+    DEFAULT_CLASSES = "pane"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left,h", "sideways(-1)"),
+        Binding("right", "sideways(1)"),
+        Binding("enter", "enter"),
+        Binding("escape", "back"),
+    ]
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.add_class("pane")
+        self._given: tuple[Placement, _Samples] = Placement(), {}
+        self._shown = self._given
+        self._rest: Timer | None = None
+        self._hosts: list[Host] = []
+        self._folds: list[Fold] = []
+        self._board = Board(Host(None))
+        self._pictures: dict[tuple[int, int, bool], Picture] = {}
+        # Among several hosts: whether one has been picked, and whether it has been opened.
+        self._chosen = self._opened = False
+        self._top = 0
+        self._cursor: int | None = None
+        # What a search or a finding pointed at, or else the thread that is picked.
+        self._lit: CpuMask = 0
+        self._who: Occupant | None = None
+        self._search = "", 0
+
+    @property
+    def has_content(self) -> bool:
+        return any(host.occupants for host in self._hosts)
+
+    def show(self, placement: Placement, samples: _Samples) -> None:
+        self._given = placement, dict(samples)
+        if self._rest is None:
+            self._catch_up()
+
+    def wanted_size(self, max_width: int, max_height: int) -> tuple[int, int]:
+        picture = self._picture(max_width - _FRAME_WIDTH, max_height - _FRAME_HEIGHT)
+        return min(max_width, picture.width + _FRAME_WIDTH), min(max_height, picture.height + _FRAME_HEIGHT)
+
+    def find(self, query: str) -> bool:
+        found = matches(self._hosts, query)
+        if found:
+            last_query, last_index = self._search
+            index = (last_index + 1) % len(found) if query == last_query else 0
+            self._go_to(found[index])
+            self._search = query, index
+        return bool(found)
+
+    def point_at(self, host: str | None, cpus: CpuMask) -> None:
+        named = (candidate for candidate in self._hosts if same_host(candidate.name, host))
+        unnamed = (candidate for candidate in self._hosts if candidate.name is None)
+        if self._hosts:
+            self._go_to(Match(next(named, None) or next(unnamed, None) or self._board.host, cpus))
+
+    def _catch_up(self) -> None:
+        self._rest = None
+        if self._given[0] is self._shown[0] and self._given[1] == self._shown[1]:
+            return
+        started = time.process_time()
+        self._shown = self._given
+        self._hosts = hosts_of(*self._shown)
+        self._folds = fold(self._hosts) if len(self._hosts) > 1 else []
+        usual = self._folds[0].hosts[0] if self._folds else self._hosts[0] if self._hosts else Host(None)
+        kept = next((h for h in self._hosts if h.name == self._board.host.name), None)
+        if kept is None:
+            self._chosen = self._opened = False
+        self._set_host(kept if kept and self._chosen else usual)
+        if who := self._who:
+            self._who = next((o for o in self._board.host.occupants if o.is_same(who)), None)
+            self._lit = self._who.cpus if self._who else 0
+        if self._cursor is not None and not self._board.machine.cpus >> self._cursor & 1:
+            self._pick(None)
+        self._update()
+        if (spent := time.process_time() - started) > _SLOW_SECONDS and self.is_running and self._is_huge:
+            self._rest = self.set_timer(spent * _REST_FACTOR, self._catch_up)
+
+    @property
+    def _is_huge(self) -> bool:
+        return len(self._shown[0].threads) + len(self._shown[0].ranks) > 10_000
+
+    def _set_host(self, host: Host) -> None:
+        self._board = next((f.board for f in self._folds if f.board.host is host), None) or Board(host)
+        self._pictures.clear()
+
+    @property
+    def _in_overview(self) -> bool:
+        return bool(self._folds) and not self._opened
+
+    @property
+    def _place(self) -> tuple[int, int]:
+        """The picked host's fold, and its place in it."""
+        host = self._board.host
+        return next((f, n) for f, folded in enumerate(self._folds) for n, h in enumerate(folded.hosts) if h is host)
+
+    def _picture(self, width: int, height: int) -> Picture:
+        key = max(1, width), max(1, height), self._in_overview
+        if key not in self._pictures:
+            self._pictures[key] = Picture(self._board, self._folds if self._in_overview else (), *key[:2])
+        return self._pictures[key]
+
+    @property
+    def _now(self) -> Picture:
+        return self._picture(*self.size)
+
+    def _update(self) -> None:
+        self._name_itself()
+        self.repaint()
+
+    def on_resize(self) -> None:
+        self._keep_in_sight()
+        self._name_itself()
+
+    def _name_itself(self) -> None:
+        if not self.is_attached:
+            return
+        title = headline(self._folds) if self._in_overview else words.title(self._board)
+        legend = self._now.legend if self.size.area else ""
+        while len(legend) > self.size.width - 2 and "  " in legend:
+            legend = legend.rpartition("  ")[0]
+        if len(title) + 10 <= self.size.width or not self.size.area:
+            title = f"Cores · {title}"
+        set_titles(self, title if self._hosts else "Cores", in_ascii(legend) if self.look.ascii else legend)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        picture, look = self._picture(width, height), self.look
+        self._top = top = max(0, min(self._top, picture.length - picture.body_height))
+        body: list[Line] = []
+        if picture.overview:
+            picked = self._place[0]
+            for index in range(top, min(len(self._folds), top + picture.body_height)):
+                line = paint(picture.overview.row(index), look)
+                body.append(
+                    under(fit(line, width, look), look.selected) if index == picked and self._marks_row else line
+                )
+            if picture.drawing:
+                body += [[], paint([Span(words.title(self._board), "strong")], look)]
+        if picture.drawing:
+            body += [
+                paint(row, look, self._cursor, self._lit) for row in picture.drawing.rows(top, picture.body_height)
+            ]
+        body = self.with_scroll_bar(body, top, picture.length, width)
+
+        said = paint(self._words(picture), look)
+        below = wrap(said, width) if picture.word_lines > 1 else [said]
+        if len(below) > picture.word_lines:
+            below[1] = [*below[1], *paint([Span(" ")], look), *below[2]]
+        key = [paint(picture.key, look)] if picture.key else []
+        return [*body, *[[]] * picture.spaced, *key, *below[: picture.word_lines]]
+
+    @property
+    def _marks_row(self) -> bool:
+        return self._chosen or self.has_focus
+
+    def _words(self, picture: Picture) -> Row:
+        board = self._board
+        if not self._hosts:
+            return [Span("No bindings yet.", "muted")]
+        if picture.overview:
+            index, number = self._place
+            alike = len(self._folds[index].hosts)
+            name = board.host.label + (f" (← {number + 1} of {alike} →)" if alike > 1 else "")
+            rest = "; ".join(filter(None, [words.census(board), picture.overview.scale(), "Enter opens it"]))
+            return [Span(f"{name}: ", "strong"), Span(rest, "muted")]
+        if self._who and self._cursor is None:
+            return [Span(words.about_occupant(self._who))]
+        if self._cursor is None:
+            return [Span(words.notes(board) + ("; Esc for all hosts" if self._folds else ""), "muted")]
+        name, who = words.about_cpu(board, self._cursor)
+        if self._who and len(board.occupants_of(self._cursor)) > 1:
+            who = words.about_occupant(self._who, self._cursor)
+        where = words.whereabouts(board, self._cursor)
+        return [Span(f"{name}: ", "strong"), Span(who), Span(f" · {where}" if where else "", "muted")]
+
+    def _pick(self, cpu: int | None) -> None:
+        """The only thread on a CPU is picked with it."""
+        occupants = [] if cpu is None else self._board.occupants_of(cpu)
+        self._cursor, self._search = cpu, ("", 0)
+        self._who = occupants[0] if len(occupants) == 1 else None
+        self._lit = self._who.cpus if self._who else 0
+
+    def _go_to(self, match: Match) -> None:
+        self._set_host(match.host)
+        self._chosen = self._opened = True
+        cpus = match.cpus & self._board.machine.cpus
+        self._cursor = (cpus & -cpus).bit_length() - 1 if cpus else None
+        self._lit, self._who = cpus, match.who
+        self._moved()
+
+    def _moved(self) -> None:
+        self._keep_in_sight()
+        self._update()
+
+    def _keep_in_sight(self) -> None:
+        picture = self._now
+        if picture.overview:
+            y = self._place[0]
+        elif picture.drawing and self._cursor is not None:
+            y = picture.drawing.layout.spots[self._cursor][1]
+        else:
+            return
+        self._top = max(min(self._top, y), y - picture.body_height + 1)
+
+    def _choose(self, host: Host) -> None:
+        self._set_host(host)
+        self._chosen = True
+        self._pick(None)
+        self._moved()
+
+    def action_move(self, lines: int) -> None:
+        if self._in_overview:
+            self._choose(self._folds[max(0, min(self._place[0] + lines, len(self._folds) - 1))].hosts[0])
+        elif drawing := self._now.drawing:
+            self._pick(drawing.layout.step(self._cursor, 0, lines))
+            self._moved()
+
+    def action_sideways(self, direction: int) -> None:
+        if self._in_overview:
+            index, number = self._place
+            alike = self._folds[index].hosts
+            self._choose(alike[(number + direction) % len(alike)])
+        elif drawing := self._now.drawing:
+            self._pick(drawing.layout.step(self._cursor, direction, 0))
+            self._moved()
+
+    def action_enter(self) -> None:
+        """Open the picked host, or go on to the next thread on the picked CPU."""
+        if self._in_overview:
+            self._chosen = self._opened = True
+            self._top = 0
+        elif self._cursor is None:
+            self.action_sideways(1)
+        elif occupants := self._board.occupants_of(self._cursor):
+            following = next((n + 1 for n, occupant in enumerate(occupants) if occupant is self._who), 0)
+            self._who = occupants[following % len(occupants)]
+            self._lit = self._who.cpus
+        self._update()
+
+    def action_back(self) -> None:
+        self._opened = False
+        self._pick(None)
+        self._moved()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        # With nothing to go back from, Escape is the app's.
+        return action != "back" or self._cursor is not None or bool(self._who or (self._folds and self._opened))
+
+    def roll(self, lines: int) -> None:
+        self._top += lines
+        self.repaint()
+
+    def on_click(self, event: events.Click) -> None:
+        picture, offset = self._now, event.get_content_offset(self)
+        if offset is None or offset.y >= picture.body_height:
+            return
+        y = offset.y + self._top
+        if picture.overview and y < len(self._folds):
+            self._opened = event.chain > 1
+            self._choose(self._board.host if y == self._place[0] else self._folds[y].hosts[0])
+        elif picture.drawing and (cpu := picture.drawing.layout.cpu_at(offset.x, y - picture.grid_top)) is not None:
+            self._chosen = self._opened = True
+            self._pick(cpu)
+            self._moved()

@@ -1,0 +1,38 @@
+"""How the pane's room is divided between the list of hosts, one host's grid and the lines of words below."""
+
+from collections.abc import Sequence
+
+from perftui.report.grid import words
+from perftui.report.grid.board import Board
+from perftui.report.grid.drawing import Drawing
+from perftui.report.grid.marks import Row, text_of
+from perftui.report.grid.overview import Fold, Overview
+
+# Enough for most titles, and for a CPU's threads on one line.
+_COMFORTABLE_WIDTH = 46
+
+
+class Picture:
+    """With `folds`, the overview, above `board` if there is room for both."""
+
+    def __init__(self, board: Board, folds: Sequence[Fold], width: int, height: int) -> None:
+        self.overview = Overview(folds, width) if folds else None
+        # The overview is followed by a blank line and the title of the host below it.
+        self.grid_top = len(folds) + 2 if folds else 0
+        room = height - self.grid_top - 1
+        drawing = Drawing(board, width, max(room, 1))
+        fits = len(drawing.layout.lines) <= room
+        self.drawing = drawing if fits or not folds else None
+        self.length = self.grid_top + len(drawing.layout.lines) if self.drawing else len(folds)
+
+        widths = [_COMFORTABLE_WIDTH, self.overview.width if self.overview else len(words.title(board)) + 10]
+        self.width = min(width, max(*widths, drawing.layout.width if self.drawing else 0))
+        spare = height - self.length - 1
+        self.word_lines = 2 if spare >= 1 else 1
+        self.key: Row = []
+        if self.drawing and spare >= 2:
+            self.key = self.drawing.key(self.width)
+        self.spaced = spare >= 3
+        self.height = min(height, self.length + self.word_lines + bool(self.key) + self.spaced)
+        self.body_height = max(1, min(self.length, height - self.word_lines))
+        self.legend = "" if self.key or not self.drawing else text_of(self.drawing.legend())
