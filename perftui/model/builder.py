@@ -12,7 +12,7 @@ from perftui.model.run import Job, Note, Run, RunStatus
 
 _MOST_NOTES = 20
 # mpirun draws one above each of its messages, before anything shows whose line it is.
-_RULER = re.compile(rb"-{60}\s*$")
+_RULER = re.compile(rb"[-=]{60}\s*$")
 # A job that was stopped for one of these reasons failed, whatever its exit status.
 _STOPPED = re.compile(r"time ?(?:limit|out)|cancel|memory|preempt|deadline", re.IGNORECASE)
 

@@ -23,9 +23,11 @@ _DEATH = "|".join(_DEATHS)
 _ZSH_DEATH = "segmentation fault|bus error|abort|IOT instruction|killed|illegal hardware|floating point exception"
 _CANCELLED = r"(?:JOB|STEP) \S{1,40} (?:ON \S{1,255} )?CANCELLED AT .{1,200}?"
 _FATAL_SRUN = re.compile(
-    r"\S{1,255}: tasks? [\d,-]{1,2000}: |Unable to (?:create step|allocate resources)|Application launch failed|Node failure"
+    r"\S{1,255}: tasks? [\d,-]{1,2000}: |Unable to (?:create step|allocate resources)"
+    r"|Application launch failed|Node failure"
 )
 _EXIT_CODE = re.compile(r"(?:Exited with exit code|Exit code:|EXIT CODE:) {1,8}(\d{1,3})$")
+_VERDICT = re.compile(r"Exit code: |EXIT CODE: |KILLED BY SIGNAL: ")
 _RULER = re.compile(r"-{74}$|={83}$")
 _KILLED_AFTER = re.compile(r"\d{1,9} total process(?:es)? (?:killed|failed)")
 # The longest of mpirun's boxes has about thirty lines.
@@ -117,7 +119,7 @@ class Mpirun(Format):
 
     @rule("BAD TERMINATION OF ONE", r"^= {1,4}(BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES)$")
     def hydra_failed(self, match: re.Match[str], line: Line) -> Reading:
-        return self._open_box(_failure("mpirun", match[1]))
+        return self._open_box(held=match[1].capitalize())
 
     @rule("YOUR APPLICATION TERMINATED WITH", r"^YOUR APPLICATION TERMINATED WITH THE EXIT STRING: .*")
     def hydra_explained(self, match: re.Match[str], line: Line) -> Reading:
@@ -134,13 +136,11 @@ class Mpirun(Format):
             return ending
         if self._lines_left < 0:
             return [] if not text or _KILLED_AFTER.match(text) else None
-        if self._held and _EXIT_CODE.match(text):
+        if self._held and _VERDICT.match(text := text.lstrip("= ")):
             held, self._held = self._held, None
             return [_failure("mpirun", f"{held}. {' '.join(text.split())}")]
         self._quoting &= bool(text)
-        if self._quoting:
-            return [Noticed("job-failed", "mpirun", text.lstrip("= "), continues=True)]
-        return []
+        return [Noticed("job-failed", "mpirun", text, continues=True)] if self._quoting else []
 
 
 class Shell(Format):

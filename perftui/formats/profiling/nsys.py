@@ -30,8 +30,13 @@ _STAGE = r"\[(\d\d?)/(\d\d?)\] \[={0,28}(100|\d\d?)% {0,28}\] "
 _FRAME = rf"{_STAGE}([^\[\]]{{1,255}}?\.(?:{_SUFFIX}))(?![a-z.])"
 _FRAME_LINE = re.compile(_FRAME)
 _RAW_FRAME = rf"(?<!\n){_STAGE.replace('(', '(?:')}[\w%+,=@-]{{1,240}}\.(?:nsys-rep|sqlite)[\r\n]"
-# The bar of `nsys export`, or what another rank's write left of an old-style one.
-_BARE_BAR = re.compile(r"(?:\[={0,80}(100|\d\d?)% {0,80}|={0,80}(?:\d{0,3}%)? {0,80})\]$")
+_GAUGE = r"={0,80}(100|\d\d?)% {0,80}\]"
+_BARE_BAR = re.compile(rf"\[{_GAUGE}$")
+# What is left of a frame when another rank's write, or a launcher's label, lands inside it.
+_DEBRIS = r"(?:[\]=\d% ]|events: \[){0,400}"
+_TORN = re.compile(
+    rf"(?=.{{0,100}}[=\]]|Exporting)(?:Exporting |\[\d\d?/\d\d?\] \[)?{_DEBRIS}(?:(?<=\] )\S{{1,255}}\.(?:{_SUFFIX}))?$"
+)
 _PATH = re.compile(rf"(?:/|[A-Za-z]:\\)(?:.{{0,4096}}[/\\])?([^/\\]{{1,255}})\.({_SUFFIX})$")
 _TEMPORARY = re.compile(r"nsys-report-[0-9a-f-]{4,19}$")
 _WARNINGS = (
@@ -85,6 +90,8 @@ class Nsys(Format):
         # "Generated:" lines whose first path is still to come.
         self._lists_open = 0
         self._last_stem = ""
+        # Bars are being drawn, so a line may be a piece of one.
+        self._tearing = False
         self._export_name = "export"
         # Lines that `follow` may pass over before it gives up.
         self._patience = 0
@@ -145,20 +152,20 @@ class Nsys(Format):
 
     def _progress(self, match: re.Match[str]) -> Progress:
         stage, stages = int(match[1]), int(match[2])
-        self._seen = True
-        if stage < stages:
-            # The bars of other export formats hold no anchor.
-            self._watch(_PATIENCE)
+        self._seen = self._tearing = True
+        # Torn frames, and the bars of the rarer export formats, hold no anchor.
+        self._watch(_PATIENCE)
         return Progress(match[4], int(match[3]), stage, stages)
 
     @rule(
         ("Processing [", " events: ["),
-        r"(?:Processing|Exporting (\d{1,12}) events:) \[={0,80}(?:(100|\d\d?)% {0,80}(\])?|\d{0,3}(?=[A-Z]|$))",
+        rf"(?:Processing|Exporting (\d{{1,12}}) events:) \[(?:{_GAUGE})?{_DEBRIS}",
     )
     def old_frame(self, match: re.Match[str], line: Line) -> Reading:
-        is_whole = match[3] and len(match[0]) >= 70
-        if not (match[1] or is_whole or self._old_style):
+        is_whole = match[2] and len(match[0]) >= 70
+        if not (is_whole or (match[1] and match[2]) or self._old_style):
             return None
+        self._tearing = True
         self._watch(_PATIENCE)
         name = f"export of {int(match[1]):,} events" if match[1] else "import"
         return [Progress(name, int(match[2]))] if match[2] else []
@@ -240,7 +247,7 @@ class Nsys(Format):
             reading = self._awaited(line.text)
             self._patience -= reading is None
         if not self._patience:
-            self._lists_open = 0
+            self._lists_open, self._tearing = 0, False
         self.following = bool(self._patience or self._message)
         return reading
 
@@ -256,8 +263,8 @@ class Nsys(Format):
         return None
 
     def _awaited(self, text: str) -> Reading:
-        if text.endswith("]") and (bar := _BARE_BAR.match(text)):
-            return [Progress(self._export_name, int(bar[1]))] if bar[1] else []
+        if bar := _BARE_BAR.match(text):
+            return [Progress(self._export_name, int(bar[1]))]
         if frame := _FRAME_LINE.fullmatch(text):
             return [self._progress(frame)]
         if self._lists_open and text == "No reports were generated":
@@ -265,7 +272,7 @@ class Nsys(Format):
             return [Noticed("import-failed", TOOL, text), CollectionEnded(TOOL)]
         path = _PATH.match(text)
         if path is None:
-            return None
+            return [] if self._tearing and _TORN.match(text) else None
         if self._old_style and _TEMPORARY.match(path[1]):
             return []
         if self._lists_open and path[2] in _REPORTS:
@@ -278,4 +285,4 @@ class Nsys(Format):
         self._lists_open -= 1
         if not self._lists_open:
             # Its exports come next, though another rank's lines may come between.
-            self._patience = 4
+            self._patience, self._tearing = 4, False

@@ -181,6 +181,8 @@ class NsysStats(Format):
                 del self._tables[line.rank]
                 # The next table is announced anew.
                 self._patience = _PATIENCE if self._tables else 0
+            elif line.text and not self._tables:
+                self._patience = 0
         elif table:
             self._patience = _PATIENCE * len(self._tables)
         if self._patience <= 0:
