@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from perftui.model.cpus import mask_of
+from tests.support import DEMO
 
-DEMO_PATH = Path(__file__).parents[2] / "perftui" / "sample" / "demo.log"
 LABEL = "perftui sample: this log is made up, and none of its figures was measured.\n"
 
 STORY = """\
@@ -178,10 +178,10 @@ def timed_table(stage, report, count_header, name_header, *entries):
 
 
 def nsys_run(rng, name, first_pid, gb_per_s, real, *, squeezed=False):
-    """Four ranks of twelve threads copy to or from a GPU. With `squeezed`, rank 1 is given three CPUs."""
-    cpus_by_pid = {first_pid + 100 * rank: list(range(12 * rank, 12 * rank + 12)) for rank in range(4)}
+    """Eight ranks of eight threads copy to or from a GPU. With `squeezed`, rank 2 is given two CPUs."""
+    cpus_by_pid = {first_pid + 100 * rank: list(range(8 * rank, 8 * rank + 8)) for rank in range(8)}
     if squeezed:
-        cpus_by_pid[first_pid + 100] = [12 + number // 4 for number in range(12)]
+        cpus_by_pid[first_pid + 200] = [16] * 4 + [17] * 4
     direction = "Host-to-Device" if name.startswith("HtoD") else "Device-to-Host"
     operation, copies, megabytes = f"[CUDA memcpy {direction}]", 40, 134.218
     nanoseconds = round(copies * megabytes * 1e6 / gb_per_s)
@@ -191,7 +191,6 @@ def nsys_run(rng, name, first_pid, gb_per_s, real, *, squeezed=False):
     return "".join(
         [
             "Collecting data...\n",
-            lscpu(2, 24),
             intel_mpi("gpu03", cpus_by_pid),
             teams(rng, cpus_by_pid),
             f"## {name}\n",
@@ -213,6 +212,7 @@ def demo(rng):
     return "".join(
         [
             maqao_run(rng),
+            lscpu(2, 32),
             nsys_run(rng, "HtoD-pinned", 52000, 54.6, 3.184),
             nsys_run(rng, "HtoD-pageable", 53000, 9.3, 3.671),
             nsys_run(rng, "DtoH-pinned", 54000, 53.8, 3.209),
@@ -260,5 +260,5 @@ def sample(name):
 
 
 if __name__ == "__main__":
-    name, path = sys.argv[1:] or ("demo", DEMO_PATH)
+    name, path = sys.argv[1:] or ("demo", DEMO)
     Path(path).write_bytes(sample(name))

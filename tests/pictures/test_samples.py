@@ -1,5 +1,6 @@
-from tests.pictures.samples import DEMO_PATH, sample
+from tests.pictures.samples import sample
+from tests.support import DEMO
 
 
 def test_the_bundled_sample_is_what_the_script_writes():
-    assert DEMO_PATH.read_bytes() == sample("demo"), "run: python -m tests.pictures.samples"
+    assert DEMO.read_bytes() == sample("demo"), "run: python -m tests.pictures.samples"

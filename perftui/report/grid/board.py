@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from perftui.model.cpus import CpuMask, cpus_in
+from perftui.model.cpus import CpuMask, cpus_in, union
 from perftui.report.grid.hosts import Host, Occupant
 from perftui.report.grid.machine import machine_for
 from perftui.report.grid.sharing import sharing_on
@@ -26,10 +25,6 @@ class Cell(NamedTuple):
 
 
 IDLE = Cell("idle")
-
-
-def union(masks: Iterable[CpuMask]) -> CpuMask:
-    return reduce(or_, set(masks), 0)
 
 
 class Board:

@@ -33,8 +33,7 @@ class Drawing:
         row: Row = []
         for kind, mark in MARKS.items():
             if kind in self.board.kinds:
-                example = self._example(kind)
-                meaning = "rank's range" if kind == "floating" and self._only_bound_ranks() else mark.meaning
+                example, meaning = self._example(kind), self._meaning(kind, mark.meaning)
                 hue = 0 if kind not in ("shared", "doubtful", "strayed", "idle") else None
                 row += [Span("  " if row else ""), Span(example, kind, hue), Span(f" {meaning}", "muted")]
         return row
@@ -58,14 +57,18 @@ class Drawing:
             row += [Span(" ■", "text", hue), Span(f"{number if number or not is_pid else '?'} ", "muted")]
         return row
 
-    def _only_bound_ranks(self) -> bool:
-        return not self.board.unbound and all(occupant.role == "rank" for occupant in self.board.drawn)
+    def _meaning(self, kind: Kind, usual: str) -> str:
+        only_ranks = not self.board.unbound and all(occupant.role == "rank" for occupant in self.board.drawn)
+        if kind == "floating" and only_ranks:
+            return "rank's range"
+        return {"N": "pinned thread", "R.N": "pinned rank.thread", "rN": "pinned rank"}.get(self._example(kind), usual)
 
     def _example(self, kind: Kind) -> str:
-        cell = next((cell for cell in self.board.cells.values() if cell.kind == kind), IDLE)
-        if not self.labelled or kind in ("floating", "idle", "granted", "replaced"):
-            return glyph_of(cell)
-        return self._label(cell, 0).strip()
+        cell = next((cell for cell in reversed(self.board.cells.values()) if cell.kind == kind), IDLE)
+        label = self._label(cell, 0).strip() if self.labelled else ""
+        if kind == "pinned" and label[-1:].isdigit():
+            return "rN" if label[0] == "r" else "R.N" if "." in label else "N"
+        return label if label and kind in ("shared", "doubtful") else glyph_of(cell)
 
     def _label_width(self, with_rank: bool) -> int:
         longest = max((len(_name(o, with_rank)) for o in self.board.drawn), default=0)
@@ -76,7 +79,7 @@ class Drawing:
         if line.section:
             return self._heading(line.section)
         loads, cells, cut = self.board.host.loads, self.board.cells, self.layout.cut
-        row = []
+        row: Row = []
         for item in line.items:
             if isinstance(item, str):
                 row.append(Span(item, "muted" if not row else "faint"))

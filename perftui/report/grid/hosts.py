@@ -1,13 +1,13 @@
 """Sort a run's threads, ranks and live samples into one set of occupants for each host."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask
-from perftui.model.placement import Placement, Rank, Thread
+from perftui.model.placement import Placement, Rank, Thread, short_host
 from perftui.model.samples import Sample, ThreadSample
 from perftui.model.topology import Topology
 
@@ -92,18 +92,12 @@ def hosts_of(placement: Placement, samples: Mapping[str, Sequence[Sample]]) -> l
     return hosts
 
 
-def same_host(one: str | None, other: str | None) -> bool:
-    """Tools differ on whether they print the domain."""
-    if one is None or other is None or ("." in one and "." in other):
-        return one == other
-    return one.partition(".")[0] == other.partition(".")[0]
-
-
 def _samples_by_log_name(names: list[str | None], samples: Mapping[str, Sequence[Sample]]) -> dict[str | None, Sample]:
     latest = {name: recent[-1] for name, recent in samples.items() if recent}
     if names == [None] and len(latest) == 1:
         return {None: next(iter(latest.values()))}
-    return {next((n for n in names if same_host(n, name)), name): sample for name, sample in latest.items()}
+    spelling = {short_host(name): name for name in names}
+    return {spelling.get(short_host(name), name): sample for name, sample in latest.items()}
 
 
 def _from_thread(thread: Thread) -> Occupant:
@@ -120,14 +114,13 @@ def _add_sample(host: Host, sample: Sample) -> None:
     host.loads = dict(sample.cpu_loads)
     unclaimed = {thread.tid: thread for thread in sample.threads}
     occupants = []
-    for known in host.occupants:
-        live = unclaimed.pop(known.tid, None) if known.tid is not None else None
+    for known, live in _pairs(host.occupants, unclaimed):
         if live:
             role: Role = "replaced" if known.role == "replaced" and not _is_awake(live) else "thread"
             asked = known.cpus if known.role == "thread" and known.cpus != live.cpus else 0
-            known = known._replace(role=role, cpus=live.cpus, asked=asked, live=live)
-        # Without a tid, it is one of the sampled threads below, and would be drawn twice.
-        if known.tid is not None or not sample.threads:
+            occupants.append(known._replace(role=role, cpus=live.cpus, asked=asked, live=live))
+        # One without a tid may be among the unclaimed, and would be drawn twice.
+        elif known.tid is not None or not sample.threads:
             occupants.append(known)
     rank_of = {known.pid: known.rank for known in occupants}
     for live in unclaimed.values():
@@ -135,6 +128,27 @@ def _add_sample(host: Host, sample: Sample) -> None:
         role = "thread" if _is_awake(live) else "asleep"
         occupants.append(Occupant(role, live.cpus, rank, live.pid, live.tid, live=live))
     host.occupants = occupants
+
+
+def _pairs(
+    logged: list[Occupant], unclaimed: dict[int, ThreadSample]
+) -> Iterator[tuple[Occupant, ThreadSample | None]]:
+    """Takes from `unclaimed`. libgomp prints no tid, so its threads are matched by mask, then by elimination."""
+    yield from ((known, unclaimed.pop(known.tid, None)) for known in logged if known.tid is not None)
+    by_mask: dict[CpuMask, list[ThreadSample]] = defaultdict(list)
+    for live in sorted(unclaimed.values(), key=lambda live: (not _is_awake(live), live.tid)):
+        by_mask[live.cpus].append(live)
+    unmatched = []
+    for known in sorted((o for o in logged if o.tid is None), key=lambda o: (o.role == "replaced", o.number or 0)):
+        if twin := next((live for live in by_mask[known.cpus] if known.pid in (None, live.pid)), None):
+            by_mask[known.cpus].remove(twin)
+            yield known, unclaimed.pop(twin.tid)
+        elif known.role != "replaced":
+            unmatched.append(known)
+    for known in unmatched:
+        spare = [live for live in unclaimed.values() if live.pid == known.pid and _is_awake(live)]
+        certain = len(spare) == 1 and sum(other.pid == known.pid for other in unmatched) == 1
+        yield known, unclaimed.pop(spare[0].tid) if certain else None
 
 
 def _add_ranks(host: Host, ranks: Sequence[Rank]) -> None:

@@ -24,6 +24,8 @@ class Cut(NamedTuple):
     headings: bool = False
     captions: bool = False
     airy: bool = False
+    # Rows of equal length, at the cost of more of them.
+    tidy: bool = False
     meters: bool = False
 
 
@@ -91,8 +93,8 @@ def lay_out(machine: Machine, label_widths: tuple[int, ...], meters: bool, width
 def _cuts(label_widths: tuple[int, ...], live: bool) -> Iterator[Cut]:
     for meters in (True, False) if live else (False,):
         for width, gap in (*((width, 1) for width in label_widths), (1, 1), (1, 0)):
-            yield Cut(width, gap, headings=True, captions=True, airy=True, meters=meters)
-            yield Cut(width, gap, headings=True, captions=True, meters=meters)
+            for tidy, airy in ((True, True), (True, False), (False, False)):
+                yield Cut(width, gap, headings=True, captions=True, airy=airy, tidy=tidy, meters=meters)
         yield Cut(1, 0, headings=True, meters=meters)
     yield Cut(1, 1)
 
@@ -100,7 +102,7 @@ def _cuts(label_widths: tuple[int, ...], live: bool) -> Iterator[Cut]:
 def _arrange(machine: Machine, cut: Cut, width: int) -> Layout:
     tag_width = 0 if cut.headings else max((len(s.tag) + 1 for s in machine.sections if s.tag), default=0)
     digits = len(str(machine.cpus.bit_length() - 1))
-    gutter = tag_width + digits + 1 + (1 + cut.gap if machine.smt_cores else 0)
+    gutter = tag_width + digits + 1 + (1 + cut.gap if machine.smt_cores or cut.width > 1 else 0)
     lines: list[Line] = []
     for section in machine.sections:
         if lines and (cut.airy or (cut.headings and not section.title)):
@@ -118,8 +120,8 @@ def _arrange(machine: Machine, cut: Cut, width: int) -> Layout:
             for sibling in range(depth):
                 items = _band_line(band, sibling, cut)
                 first = next(item for item in items if isinstance(item, int))
-                label = f"{tag:<{tag_width}}{first:>{digits}} {_bracket(sibling, depth)}"
-                lines.append(Line((label.ljust(gutter), *items)))
+                label = f"{tag:<{tag_width}}{first:>{digits}} "
+                lines.append(Line((label, _bracket(sibling, depth, cut).ljust(gutter - len(label)), *items)))
                 if cut.meters:
                     lines.append(Line((" " * gutter, *items), meters=True))
                 tag = ""
@@ -127,43 +129,50 @@ def _arrange(machine: Machine, cut: Cut, width: int) -> Layout:
     return Layout(cut, tuple(lines), max(widths, default=0))
 
 
-def _bracket(sibling: int, depth: int) -> str:
-    return "" if depth == 1 else "╭" if sibling == 0 else "╰" if sibling == depth - 1 else "│"
+def _bracket(sibling: int, depth: int, cut: Cut) -> str:
+    """Ties siblings together, and keeps a row's CPU number apart from thread numbers."""
+    if depth == 1:
+        return "┊" if cut.width > 1 else ""
+    return "╭" if sibling == 0 else "╰" if sibling == depth - 1 else "│"
 
 
 def _bands(section: Section, cut: Cut, room: int) -> Iterator[Sequence[_Block]]:
     """Whole NUMA nodes side by side where they fit; otherwise each wraps on its own."""
-    nodes = [_blocks(node, cut, room) for node in section.nodes]
+    nodes = [_blocks(node, cut, room, bool(section.title)) for node in section.nodes]
     if max(_band_width(blocks, cut) for blocks in nodes) <= room:
-        for row in _even_rows(nodes, [_band_width(blocks, cut) for blocks in nodes], _rule(NUMA_RULE, cut), room):
+        for row in _even_rows(nodes, [_band_width(blocks, cut) for blocks in nodes], NUMA_RULE, cut, room):
             yield [block for blocks in row for block in blocks]
         return
     for node, blocks in zip(section.nodes, nodes, strict=True):
-        rule = _rule(L3_RULE if len(node.caches) > 1 else _RULER, cut)
-        yield from _even_rows(blocks, [_band_width([block], cut) for block in blocks], rule, room)
+        rule = L3_RULE if len(node.caches) > 1 else _RULER
+        yield from _even_rows(blocks, [_band_width([block], cut) for block in blocks], rule, cut, room)
 
 
-def _blocks(node: Node, cut: Cut, room: int) -> list[_Block]:
+def _blocks(node: Node, cut: Cut, room: int, placed: bool) -> list[_Block]:
     most = max(1, (room + cut.gap) // (cut.width + cut.gap))
     blocks: list[_Block] = []
     for cache in node.caches:
-        size = _block_size(cache, most)
+        size = _block_size(cache, most, placed or len(node.caches) > 1)
         for first in range(0, len(cache), size):
             rule = _RULER if first else L3_RULE if blocks else NUMA_RULE
             blocks.append(_Block(rule, cache[first : first + size], node.numa))
     return blocks
 
 
-def _block_size(cache: Cache, most: int) -> int:
-    size = len(cache) if len(cache) <= 12 else next((n for n in _BLOCK_SIZES if len(cache) % n == 0), 8)
+def _block_size(cache: Cache, most: int, placed: bool) -> int:
+    """Bare CPU numbers always go in eights, lest the blocks be taken for a topology."""
+    sizes = (len(cache),) if len(cache) <= 12 else _BLOCK_SIZES
+    size = next((n for n in sizes if placed and len(cache) % n == 0), 8)
     return size if size <= most else -(-size // -(-size // most))
 
 
-def _even_rows(parts: Sequence[_T], widths: list[int], rule: str, room: int) -> list[Sequence[_T]]:
+def _even_rows(parts: Sequence[_T], widths: list[int], rule: str, cut: Cut, room: int) -> list[Sequence[_T]]:
     """As few rows as `room` allows, filled evenly."""
-    most = max(1, (room + len(rule)) // (max(widths) + len(rule)))
-    rows = -(-len(parts) // most)
-    each = -(-len(parts) // rows)
+    between = len(_rule(rule, cut))
+    most = max(1, (room + between) // (max(widths) + between))
+    each = -(-len(parts) // -(-len(parts) // most))
+    if cut.tidy:
+        each = next((n for n in range(each, each // 2, -1) if len(parts) % n == 0), each)
     return [parts[first : first + each] for first in range(0, len(parts), each)]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from perftui import limits
-from perftui.model.cpus import CpuMask
-from perftui.report.grid.board import Board, union
+from perftui.model.cpus import CpuMask, union
+from perftui.report.grid.board import Board
 from perftui.report.grid.hosts import Host, Occupant
 
 _TERM = re.compile(r"(thread|rank|cpu|core|tid|pid|t|r|c) ?(\d{1,12})[ ,]*", re.ASCII)

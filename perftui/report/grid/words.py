@@ -6,6 +6,7 @@ from itertools import groupby
 
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask, format_cpus
+from perftui.model.placement import short_host
 from perftui.report.grid.board import Board
 from perftui.report.grid.hosts import Occupant
 from perftui.units import count
@@ -64,18 +65,11 @@ def notes(board: Board) -> str:
         said.append(f"any past {machine.cpus.bit_length() - 1} unknown")
     if host.logical:
         said.append("Open MPI's numbers, not OS CPUs")
-    elif topology and not _siblings_known(board):
+    elif topology and not topology.core_masks and topology.cpus_per_core != 1:
         said.append("SMT siblings unknown")
     if host.name is None and len(board.hues) > 1:
         said.append("the log does not say that they share a host")
     return "; ".join(said)
-
-
-def _siblings_known(board: Board) -> bool:
-    topology = board.host.topology
-    return bool(topology) and (
-        topology.cores == topology.cpus or (bool(topology.places) and all(p.core is not None for p in topology.places))
-    )
 
 
 def about_cpu(board: Board, cpu: int) -> tuple[str, str]:
@@ -171,7 +165,7 @@ def host_list(names: Sequence[str]) -> str:
     """Slurm's form: n[001-041,043]."""
     families: dict[tuple[str, int], list[int]] = {}
     for name in names:
-        found = _NUMBERED.fullmatch(name if len(names) == 1 else name.partition(".")[0])
+        found = _NUMBERED.fullmatch(name if len(names) == 1 else short_host(name) or "")
         stem, digits = found.groups() if found else (name, "")
         families.setdefault((stem, len(digits)), []).extend([int(digits)] if digits else [])
     return ",".join(

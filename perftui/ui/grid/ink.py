@@ -7,27 +7,32 @@ from rich.segment import Segment
 from rich.style import Style
 
 from perftui.model.cpus import CpuMask
-from perftui.report.grid.marks import Ink, Row, Span, in_ascii
-from perftui.ui.lines import Line
+from perftui.report.grid.marks import MARKS, Ink, Row, Span, in_ascii
+from perftui.ui.lines import Line, gap, progress_bar, sparkline
 from perftui.ui.look import Look, step_of
 
 _HEAT_STEPS = 8
+_AT_REST = 0.05
+_HATCH = MARKS["floating"].glyph
 
 
 def paint(row: Row, look: Look, cursor: int | None = None, lit: CpuMask = 0) -> Line:
     """While some CPUs are `lit`, the others fade."""
     if cursor is not None and lit == 1 << cursor:
         lit = 0
-    line = []
+    line: Line = []
     for span in row:
-        step = None if span.load is None else step_of(span.load, _HEAT_STEPS)
         if span.ink == "meter":
-            line.append(_meter(len(span.text), step, look))
+            line += _meter(span, look)
             continue
+        heat = None if span.load is None else step_of(span.load, _HEAT_STEPS)
         state = "" if span.cpu is None else "cursor" if span.cpu == cursor else _lighting(span, lit)
         tile = span.cpu is not None and len(span.text) > 1
-        text = in_ascii(span.text) if look.ascii else span.text
-        line.append(Segment(text, _style(look, span.ink, span.hue, tile, step, state)))
+        label = span.text.rstrip(_HATCH)
+        for text, hatched in ((label, False), (span.text[len(label) :], True)):
+            if text:
+                style = _style(look, span.ink, span.hue, tile, hatched, heat, state)
+                line.append(Segment(in_ascii(text) if look.ascii else text, style))
     return line
 
 
@@ -35,14 +40,18 @@ def _lighting(span: Span, lit: CpuMask) -> str:
     return "" if not lit or span.cpu is None else "lit" if lit >> span.cpu & 1 else "faded"
 
 
-def _meter(width: int, step: int | None, look: Look) -> Segment:
-    if step is None:
-        return Segment(" " * width, look.faint)
-    return Segment(look.glyphs.levels[step] * width, look.heat(step / _HEAT_STEPS) if step else look.faint)
+def _meter(span: Span, look: Look) -> Line:
+    """Nothing for a CPU at rest, so that load stands out."""
+    if span.load is None or span.load < _AT_REST:
+        return [gap(len(span.text))]
+    if len(span.text) == 1:
+        return sparkline([span.load], look)
+    # Rounded to the nearest half cell, since a busy CPU is seldom at exactly 100%.
+    return progress_bar(span.load + 0.25 / len(span.text), len(span.text), look.heat(span.load), look)
 
 
 @lru_cache(maxsize=2048)
-def _style(look: Look, ink: Ink, hue: int | None, tile: bool, heat: int | None, state: str) -> Style:
+def _style(look: Look, ink: Ink, hue: int | None, tile: bool, hatched: bool, heat: int | None, state: str) -> Style:
     style = _plain_style(look, ink, hue)
     alarming = ink in ("shared", "doubtful", "strayed")
     if look.depth != "full":
@@ -53,18 +62,21 @@ def _style(look: Look, ink: Ink, hue: int | None, tile: bool, heat: int | None, 
 
     colour = style.color or Color.parse(look.palette.text)
     if state == "cursor":
-        return Style(color=look.palette.background, bgcolor=look.palette.text, bold=True)
-    if tile and (alarming or (state == "lit" and ink != "floating")):
+        letters = _wash(colour, 0.65, look) if alarming else look.palette.background
+        return Style(color=letters, bgcolor=look.palette.text, bold=True)
+    if tile and (alarming or (state == "lit" and not hatched)):
         return Style(color=look.palette.background, bgcolor=colour, bold=True)
     if state == "faded" and not alarming:
         colour = _wash(colour, 0.45, look)
         style = Style(color=colour)
+    if tile and hatched and state != "lit":
+        style = Style(color=_wash(colour, 0.45, look))
     if heat and (glow := look.heat(heat / _HEAT_STEPS).color):
-        return style + Style(bgcolor=_wash(glow, 0.12 + 0.04 * heat, look))
+        return style + Style(bgcolor=_wash(glow, 0.08 + 0.035 * heat, look))
     if state == "lit":
-        return style + Style(bgcolor=_wash(colour, 0.35, look), bold=True)
-    if tile and ink in ("pinned", "core", "seen"):
-        return style + Style(bgcolor=_wash(colour, 0.2, look))
+        return style + Style(bgcolor=_wash(colour, 0.4, look), bold=True)
+    if tile and ink in ("pinned", "core", "seen", "floating"):
+        return style + Style(bgcolor=_wash(colour, 0.12 if hatched else 0.2, look))
     return style
 
 

@@ -9,11 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
 from perftui.model.cpus import CpuMask
-from perftui.model.placement import Placement
+from perftui.model.placement import Placement, short_host
 from perftui.model.samples import Sample
 from perftui.report.grid import words
 from perftui.report.grid.board import Board
-from perftui.report.grid.hosts import Host, Occupant, hosts_of, same_host
+from perftui.report.grid.hosts import Host, Occupant, hosts_of
 from perftui.report.grid.marks import Row, Span, in_ascii
 from perftui.report.grid.overview import Fold, fold, headline
 from perftui.report.grid.search import Match, matches
@@ -42,7 +42,7 @@ class GridPane(Scroller):
         super().__init__(id=id, classes=classes)
         self.add_class("pane")
         self._given: tuple[Placement, _Samples] = Placement(), {}
-        self._shown = self._given
+        self._shown: tuple[Placement, _Samples] = self._given
         self._rest: Timer | None = None
         self._hosts: list[Host] = []
         self._folds: list[Fold] = []
@@ -80,7 +80,7 @@ class GridPane(Scroller):
         return bool(found)
 
     def point_at(self, host: str | None, cpus: CpuMask) -> None:
-        named = (candidate for candidate in self._hosts if same_host(candidate.name, host))
+        named = (candidate for candidate in self._hosts if short_host(candidate.name) == short_host(host))
         unnamed = (candidate for candidate in self._hosts if candidate.name is None)
         if self._hosts:
             self._go_to(Match(next(named, None) or next(unnamed, None) or self._board.host, cpus))
@@ -177,8 +177,9 @@ class GridPane(Scroller):
         below = wrap(said, width) if picture.word_lines > 1 else [said]
         if len(below) > picture.word_lines:
             below[1] = [*below[1], *paint([Span(" ")], look), *below[2]]
-        key = [paint(picture.key, look)] if picture.key else []
-        return [*body, *[[]] * picture.spaced, *key, *below[: picture.word_lines]]
+        # A line that the words do not need parts them from the grid.
+        below = [*[[]] * (picture.word_lines - len(below)), *below[: picture.word_lines]]
+        return [*body, *below, *([paint(picture.key, look)] if picture.key else [])]
 
     @property
     def _marks_row(self) -> bool:

@@ -32,7 +32,6 @@ class Picture:
         self.key: Row = []
         if self.drawing and spare >= 2:
             self.key = self.drawing.key(self.width)
-        self.spaced = spare >= 3
-        self.height = min(height, self.length + self.word_lines + bool(self.key) + self.spaced)
+        self.height = min(height, self.length + self.word_lines + bool(self.key))
         self.body_height = max(1, min(self.length, height - self.word_lines))
         self.legend = "" if self.key or not self.drawing else text_of(self.drawing.legend())
