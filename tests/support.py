@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from perftui.session.parser import Parser
 
 ROOT = Path(__file__).parent.parent
 LOGS = ROOT / "tests" / "logs"
+DEMO = ROOT / "perftui" / "sample" / "demo.log"
 PERFTUI = str(Path(sys.executable).with_name("perftui"))
 
 
@@ -53,3 +55,31 @@ def wait_for(predicate, timeout=20):
         assert time.monotonic() < deadline, f"still false after {timeout} s: {predicate}"
         time.sleep(0.02)
     return value
+
+
+def all_logs():
+    return sorted([*LOGS.rglob("*.log"), DEMO])
+
+
+def bindings(pid, cpus):
+    return "".join(
+        f"OMP: pid {pid} tid {pid + n} thread {n} bound to OS proc set {{{cpu}}}\n" for n, cpu in enumerate(cpus)
+    )
+
+
+def nsys_run(name, seconds=1.5):
+    frames = "".join(f"\r[1/1] [{f'{p}%'.rjust(p * 28 // 100, '='):<28}] {name}.nsys-rep" for p in (0, 40, 80, 100))
+    return (
+        f"Generating '/tmp/nsys-report-00aa.qdstrm'\n{frames}\nGenerated:\n\t/scratch/{name}.nsys-rep\n\n"
+        f"real\t0m{seconds:.3f}s\nuser\t0m0.020s\nsys\t0m0.180s\n"
+    )
+
+
+def comparable(job):
+    """The job with its packed threads as plain tuples."""
+
+    def plain(run):
+        placement = replace(run.placement, threads=tuple(run.placement.threads), ranks=tuple(run.placement.ranks))
+        return replace(run, placement=placement)
+
+    return replace(job, runs=tuple(map(plain, job.runs)), trailing=job.trailing and plain(job.trailing))

@@ -110,7 +110,7 @@ class Player:
         else:
             offset, stop = cursor.offset, timed.offset if timed else end.offset
             self._owed -= seconds
-            while self._owed <= 0 and offset < stop:
+            while self._owed < 0 and offset < stop:
                 offset, beat = pacing.next_beat(history.store, offset, history.head.parser.has_anchor)
                 self._owed += beat
             self._owed = max(self._owed, 0.0)

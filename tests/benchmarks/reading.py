@@ -1,0 +1,40 @@
+"""`report` and `check` on large logs, beside lnav and grep."""
+
+import os
+import shutil
+
+from tests.benchmarks.harness import Figure, cost
+from tests.benchmarks.inputs import made_log
+from tests.support import DEMO, PERFTUI
+
+# Command, input, size, the most times lnav's time, and the most megabytes.
+CASES = [("report", "ordinary", 1000, 0.5, 100), ("report", "dense", 100, 8, 300), ("check", "cluster", 1024, 10, 200)]
+
+
+def measure(scratch):
+    yield Figure("`perftui --help`", cost([PERFTUI, "--help"], 9).seconds, "s", 0.2)
+    yield Figure("`check` on the demo's log", cost([PERFTUI, "check", DEMO], 9, statuses=(1,)).seconds, "s", 0.2)
+    for command, kind, size, ratio, megabytes in CASES:
+        log, name = made_log(scratch, kind, size), f"`{command}` on `{kind} {size}`"
+        ours = cost([PERFTUI, command, log])
+        yield Figure(name, ours.seconds, "s")
+        yield Figure(f"{name}: memory", ours.megabytes, "MB", megabytes)
+        if shutil.which("lnav"):
+            peer = cost(["lnav", "-n", "-q", log], env={**os.environ, "HOME": str(scratch), "XDG_CONFIG_HOME": ""})
+            yield Figure(f"`lnav -n -q` on `{kind} {size}`", peer.seconds, "s")
+            yield Figure(f"{name}: time against lnav's", ours.seconds / peer.seconds, "x", ratio)
+        yield from _growth(scratch, command, kind, size, ours)
+    log = made_log(scratch, "ordinary", 1000)
+    # grep stops at the first match if its output is /dev/null.
+    yield Figure("`grep -c` on `ordinary 1000`", cost(["sh", "-c", 'grep -c OMP: "$0" | cat', log]).seconds, "s")
+
+
+def _growth(scratch, command, kind, size, before):
+    """Ten times the input may cost ten times as much; a fifth more is allowed for noise."""
+    if shutil.disk_usage(scratch).free < 30e9:
+        return
+    log = made_log(scratch, kind, size * 10)
+    after = cost([PERFTUI, command, log], 1)
+    log.unlink()
+    yield Figure(f"`{kind} {size * 10}` against `{size}`: time", after.seconds / before.seconds, "x", 12)
+    yield Figure(f"`{kind} {size * 10}` against `{size}`: memory", after.megabytes / before.megabytes, "x", 12)

@@ -1,0 +1,94 @@
+"""The TUI in a 160x48 pty, beside lnav. Times end when the bytes leave the pty."""
+
+import os
+import random
+import shutil
+import statistics
+import time
+
+import psutil
+
+from tests.benchmarks.harness import Figure
+from tests.benchmarks.inputs import bindings, made_log
+from tests.support import PERFTUI
+from tests.terminal import Terminal
+
+QUIET_SECONDS, BUSY_SECONDS = 30, 10
+
+
+def measure(scratch):
+    env = {**os.environ, "HOME": str(scratch), "XDG_CONFIG_HOME": ""}
+    yield from _opening(made_log(scratch, "ordinary", 1000), env)
+    ours = _following(PERFTUI, scratch / "follow.log", env)
+    yield Figure("First screen of a 192-thread log", ours["first"], "s", 1)
+    yield Figure(f"Following a quiet log for {QUIET_SECONDS} s: CPU", ours["quiet_cpu"], "s")
+    yield Figure("Following a quiet log: to the terminal", ours["quiet_bytes"], "B/s", 100)
+    yield Figure("Append to screen, median of 20", ours["median"], "ms", 50)
+    yield Figure("Append to screen, slowest of 20", ours["slowest"], "ms", 100)
+    yield Figure("100 binding lines/s: CPU", ours["busy_cpu"], "% of a core", 5)
+    yield Figure("100 binding lines/s: to the terminal", ours["busy_bytes"] / 1e3, "kB/s", 20)
+    if shutil.which("lnav"):
+        peer = _following("lnav", scratch / "follow.log", env)
+        yield Figure(f"lnav following a quiet log for {QUIET_SECONDS} s: CPU", peer["quiet_cpu"], "s")
+        yield Figure("Following a quiet log: CPU against lnav's", ours["quiet_cpu"] / peer["quiet_cpu"], "x", 0.5)
+        yield Figure("lnav, append to screen, median of 20", peer["median"], "ms")
+        yield Figure("lnav, 100 binding lines/s: CPU", peer["busy_cpu"], "% of a core")
+    yield _memory_growth(scratch / "long.log", made_log(scratch, "ordinary", 1000), env)
+
+
+def _opening(log, env):
+    with Terminal([PERFTUI, log], 160, 48, env) as terminal:
+        yield Figure("First screen of `ordinary 1000`: its end", terminal.wait("end of job") - terminal.started, "s", 1)
+        answers = []
+        while "preview" in terminal.text().lower():
+            for key, sign in (("z", r"\A(?!.*Cores.*Progress)"), ("z", "Cores.*Progress")):
+                sent = time.monotonic()
+                terminal.send(key)
+                answers.append(terminal.wait(sign) - sent)
+                terminal.pump(0.1)
+        yield Figure("Keys while `ordinary 1000` loads, median", statistics.median(answers) * 1e3, "ms", 50)
+        terminal.wait("following")
+        yield Figure("The TUI on `ordinary 1000`: memory", terminal.peak_megabytes(), "MB", 150)
+
+
+def _following(program, log, env):
+    log.write_text(bindings(1000) + "the first screen\n")
+    rng, figures = random.Random(1), {}
+    with Terminal([program, log], 160, 48, env) as terminal, open(log, "a", buffering=1) as job:
+        figures["first"] = terminal.wait("the first screen") - terminal.started
+        terminal.pump(4)
+        cpu, written = terminal.cpu_seconds(), len(terminal.output)
+        terminal.pump(QUIET_SECONDS)
+        figures["quiet_cpu"] = terminal.cpu_seconds() - cpu
+        figures["quiet_bytes"] = (len(terminal.output) - written) / QUIET_SECONDS
+        delays = []
+        for number in range(20):
+            terminal.pump(rng.uniform(0.2, 0.7))
+            terminal.text()
+            sent = time.monotonic()
+            job.write(f"mark-{number}-here\n")
+            delays.append((terminal.wait(f"mark-{number}-here") - sent) * 1e3)
+        figures["median"], figures["slowest"] = statistics.median(delays), max(delays)
+        cpu, written, began = terminal.cpu_seconds(), len(terminal.output), time.monotonic()
+        for number in range(100 * BUSY_SECONDS):
+            job.write(f"OMP: pid 7 tid {9000 + number} thread {number % 192} bound to OS proc set {{{number % 192}}}\n")
+            terminal.pump(began + (number + 1) / 100 - time.monotonic())
+        figures["busy_cpu"] = 100 * (terminal.cpu_seconds() - cpu) / BUSY_SECONDS
+        figures["busy_bytes"] = (len(terminal.output) - written) / BUSY_SECONDS
+    return figures
+
+
+def _memory_growth(log, ordinary, env):
+    """Hours of one run's output in a minute: 100 lines/s make 25 MB an hour."""
+    with open(ordinary, "rb") as file:
+        lines = b"".join(line for line in file.readlines(1 << 20) if not line.startswith(b"OMP"))
+    log.write_text(bindings(1000))
+    with Terminal([PERFTUI, log], 160, 48, env) as terminal, open(log, "ab", buffering=0) as job:
+        terminal.wait("192 threads")
+        sizes = []
+        for _ in range(600):
+            job.write(lines)
+            terminal.pump(0.1)
+            sizes.append(psutil.Process(terminal.process.pid).memory_info().rss / 1e6)
+    log.unlink()
+    return Figure("Memory gained from 100 MB to 600 MB of followed output", sizes[-1] - sizes[100], "MB", 10)

@@ -1,0 +1,44 @@
+import ast
+
+import perftui
+from perftui import plugin
+from tests.support import ROOT
+
+# A package may import those on its own row and above it.
+LAYERS = [
+    {"errors", "files", "limits", "units", "version"},
+    {"framing"},
+    {"model", "settings"},
+    {"formats", "analysis", "results", "live"},
+    {"sources"},
+    {"session"},
+    {"report", "plugin"},
+    {"ui", "api"},
+    {"cli", "__init__", "__main__"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+
+
+def imports():
+    for path in (ROOT / "perftui").rglob("*.py"):
+        owner = path.relative_to(ROOT / "perftui").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                yield from ((owner, f"{node.module}.{alias.name}".split(".")) for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((owner, alias.name.split(".")) for alias in node.names)
+
+
+def test_imports_run_one_way():
+    assert {
+        (owner, name[1]) for owner, name in imports() if name[0] == "perftui" and DEPTH[name[1]] > DEPTH[owner]
+    } == set()
+
+
+def test_only_the_screen_imports_textual_and_rich():
+    assert {owner for owner, name in imports() if name[0] in ("textual", "rich")} == {"ui"}
+
+
+def test_released_names_stay():
+    assert {"PerftuiError", "Report", "__version__", "read"} <= set(perftui.__all__)
+    assert all(hasattr(module, name) for module in (perftui, plugin) for name in module.__all__)
