@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from perftui import limits
 
@@ -16,7 +17,7 @@ _ONES = re.compile("1+")
 def parse_cpus(text: str) -> CpuMask:
     """Read "0-3,8", "0 1 2" or "0-62:2". Raises ValueError with the reason if it is no list of CPUs."""
     mask = 0
-    for item in text.replace(",", " ").split():
+    for item in dict.fromkeys(text.replace(",", " ").split()):
         found = _ITEM.fullmatch(item)
         if not found:
             raise ValueError("it is not a list of CPUs")
@@ -24,14 +25,34 @@ def parse_cpus(text: str) -> CpuMask:
         if last < first:
             raise ValueError(f"the range {item} is reversed")
         if last >= limits.CPUS:
-            raise ValueError(f"CPU {last} is past the limit of {limits.CPUS - 1:,}")
-        members = (last - first) // stride + 1
-        mask |= int(("0" * (stride - 1) + "1") * members if stride > 1 else "0", 2) << first
-        if stride == 1:
-            mask |= ((1 << members) - 1) << first
+            raise _past_limit(last)
+        # Doubling the pattern takes at most 16 steps, however long the range.
+        members, width = (1, stride) if stride > 1 else (-1, limits.CPUS)
+        while width <= last - first:
+            members |= members << width
+            width *= 2
+        mask |= (members & ((2 << (last - first)) - 1)) << first
     if not mask:
         raise ValueError("it is empty")
     return mask
+
+
+def parse_bits(digits: str, base: int) -> CpuMask:
+    """Read a binary or hexadecimal mask whose last digit holds CPU 0. Raises ValueError like `parse_cpus`."""
+    mask = int(digits or "0", base)
+    if mask.bit_length() > limits.CPUS:
+        raise _past_limit(mask.bit_length() - 1)
+    if not mask:
+        raise ValueError("it is empty")
+    return mask
+
+
+def _past_limit(cpu: int) -> ValueError:
+    return ValueError(f"CPU {cpu} is past the limit of {limits.CPUS - 1:,}")
+
+
+def union(masks: Iterable[CpuMask]) -> CpuMask:
+    return reduce(or_, masks, 0)
 
 
 def mask_of(cpus: Iterable[int]) -> CpuMask:

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from perftui.model.cpus import CpuMask
 from perftui.model.topology import Topology
+
+# Dialects of programs that print their own placement, once for each thread and with no pid.
+PROBES = frozenset({"xthi", "hello_jobstep", "omp_check"})
 
 
 class Thread(NamedTuple):
@@ -35,6 +39,12 @@ class Rank(NamedTuple):
     pid: int | None = None
     cpus: CpuMask | None = None
     cores: CpuMask | None = None
+    # Open MPI's logical hardware threads, where it shows them. They are not OS CPU numbers either.
+    hwthreads: CpuMask | None = None
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.cpus or self.cores or self.hwthreads)
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,21 @@ class Placement:
     threads: Sequence[Thread] = ()
     ranks: Sequence[Rank] = ()
     topologies: tuple[Topology, ...] = ()
+    # Some threads or ranks came past the limit and are missing.
+    cut: bool = False
 
     def topology_of(self, host: str | None) -> Topology | None:
-        """The host's own topology, else one that names no host."""
-        by_host = {topology.host: topology for topology in self.topologies}
-        return by_host.get(host) or by_host.get(None)
+        """The host's own topology, else one that names no host; but one that places CPUs before bare totals."""
+        if host is None and len(self.topologies) == 1:
+            return self.topologies[0]
+        own, shared = self._by_host.get(short_host(host)), self._by_host.get(None)
+        return own if own and (own.places or not (shared and shared.places)) else shared
+
+    @cached_property
+    def _by_host(self) -> dict[str | None, Topology]:
+        return {short_host(topology.host): topology for topology in self.topologies}
+
+
+def short_host(host: str | None) -> str | None:
+    """Launchers print "n01" where a runtime prints "n01.cluster". An IP address stays whole."""
+    return host if not host or (host[-1].isdigit() and host[0].isdigit()) else host.partition(".")[0]

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from perftui.model.cpus import CpuMask
 from perftui.model.events import Event
 from perftui.model.placement import Rank, Thread
-from perftui.model.topology import Topology
+from perftui.model.topology import Spot, Topology
 
 
 class PlacementEvent(Event):
@@ -14,7 +15,7 @@ class PlacementEvent(Event):
 
 @dataclass(frozen=True)
 class ThreadsBound(PlacementEvent):
-    """With `once`, the tool prints a thread once per execution, so a repeat starts a new run."""
+    """Lines of one shape, in order. With `once`, the tool prints a thread once per execution: a repeat is a new run."""
 
     threads: Sequence[Thread]
     once: bool = False
@@ -22,9 +23,45 @@ class ThreadsBound(PlacementEvent):
 
 @dataclass(frozen=True)
 class RankBound(PlacementEvent):
+    """A launcher announces a rank once in each `form`. `printed_by` is a pid that may be the rank's or its own."""
+
     rank: Rank
+    form: str = ""
+    printed_by: int | None = None
 
 
 @dataclass(frozen=True)
 class TopologyFound(PlacementEvent):
     topology: Topology
+
+
+@dataclass(frozen=True)
+class MachineListed(PlacementEvent):
+    """The lines so far of a listing by lscpu. Nothing marks its end, so it is read only when it is needed."""
+
+    host: str | None
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CpuPlaced(PlacementEvent):
+    """One line of a runtime's map of the CPUs that it may use."""
+
+    host: str | None
+    spot: Spot
+
+
+@dataclass(frozen=True)
+class CpusAllowed(PlacementEvent):
+    """The CPUs that a runtime was started on, and so all that its map can cover."""
+
+    host: str | None
+    cpus: CpuMask
+
+
+@dataclass(frozen=True)
+class RunOverflowed(PlacementEvent):
+    """What turned out to belong to the next run, which begins at `line`."""
+
+    line: int
+    events: Sequence[PlacementEvent]

@@ -1,7 +1,11 @@
 """The shape of a machine, as far as some source has shown it."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
+
+from perftui.model.cpus import CpuMask, mask_of
 
 
 class Cpu(NamedTuple):
@@ -48,3 +52,58 @@ class Topology:
             numa_nodes=distinct({cpu.numa for cpu in places}),
             places=tuple(sorted(places, key=lambda cpu: cpu.number)),
         )
+
+    @cached_property
+    def mask(self) -> CpuMask:
+        return mask_of(cpu.number for cpu in self.places)
+
+    @cached_property
+    def core_masks(self) -> tuple[CpuMask, ...]:
+        """The CPUs of each core; empty if the source does not tell which are siblings."""
+        return tuple(_group((cpu.core, cpu.number) for cpu in self.places).values())
+
+    @cached_property
+    def numa_masks(self) -> dict[int, CpuMask]:
+        return _group((cpu.numa, cpu.number) for cpu in self.places)
+
+    @cached_property
+    def cpus_per_core(self) -> int | None:
+        """The most that any core has."""
+        if self.core_masks:
+            return max(map(int.bit_count, self.core_masks))
+        return -(-self.cpus // self.cores) if self.cpus and self.cores else None
+
+
+class Spot(NamedTuple):
+    """A CPU as a source labels it. Equal labels mean the same core or cache; they need not be numbers."""
+
+    number: int
+    socket: int | None = None
+    core: Hashable | None = None
+    numa: int | None = None
+    l3: Hashable | None = None
+
+
+def numbered(spots: Iterable[Spot]) -> list[Cpu]:
+    """With cores and caches numbered across the machine, in the order of their first CPUs."""
+    cores: dict[Hashable, int] = {}
+    caches: dict[Hashable, int] = {}
+    return [
+        Cpu(
+            spot.number,
+            spot.socket,
+            None if spot.core is None else cores.setdefault((spot.socket, spot.core), len(cores)),
+            spot.numa,
+            None if spot.l3 is None else caches.setdefault((spot.socket, spot.l3), len(caches)),
+        )
+        for spot in sorted(spots, key=lambda spot: spot.number)
+    ]
+
+
+def _group(members: Iterable[tuple[int | None, int]]) -> dict[int, CpuMask]:
+    masks: dict[int, CpuMask] = {}
+    for group, cpu in members:
+        if group is None:
+            return {}
+        masks[group] = masks.get(group, 0) | 1 << cpu
+    return masks

@@ -1,26 +1,65 @@
-"""LLVM's and Intel's OpenMP runtime: OMP_DISPLAY_AFFINITY."""
+"""LLVM's and Intel's OpenMP runtime: OMP_DISPLAY_AFFINITY, and its warnings."""
 
 import re
+from collections.abc import Iterable
+from itertools import count, repeat
 
-from perftui.formats.base import Format, Reading, rule
+from perftui.formats.base import Format, Reading, block, rule
+from perftui.formats.binding.masks import HOST, NUMBER, SOUND_CPU_LIST, THREAD_ID, keeps_bad_masks, thread_bound
 from perftui.framing.prefixes import Line
 from perftui.model.cpus import parse_cpus
-from perftui.model.events import KeptAsText, Noted
-from perftui.model.placement import Thread
+from perftui.model.events import Noticed
 from perftui.model.placement_events import ThreadsBound
+from perftui.model.placement_packed import threads_from
+
+_BOUND = " bound to OS proc set "
+_PLAIN = rf"pid {NUMBER} tid {NUMBER} thread {NUMBER}{_BOUND}\{{{SOUND_CPU_LIST}\}}\n"
 
 
 class Libomp(Format):
-    samples = ("OMP: pid 13403 tid 13563 thread 77 bound to OS proc set {77}",)
+    samples = (
+        "OMP: pid 13403 tid 13563 thread 77 bound to OS proc set {77}",
+        "OMP: pid 782 tid 784 thread 2 bound to OS proc set {4,5,10-12}",
+        "OMP: pid 30364 tid 30365 thread 1 bound to OS proc set {disabled}",
+        "OMP: host n01 pid 29696 tid 0x7f16e03667c0 thread 0 bound to OS proc set {0}",
+        "OMP: Warning #96: Cannot form a team with 28 threads, using 4 instead.",
+        "OMP: Hint Consider unsetting OMP_THREAD_LIMIT.",
+    )
 
     @rule(
-        "bound to OS proc set",
-        r"OMP: (?:host (\S{1,255}) )?pid (\d{1,10}) tid (\d{1,10}) thread (\d{1,9}) bound to OS proc set \{([^{}]*)\}",
+        _BOUND.rstrip(),
+        rf"OMP: (?:host (?P<host>{HOST}) )?pid (?P<pid>{NUMBER}) tid (?P<tid>{THREAD_ID}) thread (?P<number>{NUMBER})"
+        rf"{_BOUND}\{{(?P<cpus>[^{{}}]*)\}}",
     )
+    @keeps_bad_masks
     def bound(self, match: re.Match[str], line: Line) -> Reading:
-        host, pid, tid, number, mask = match.groups()
-        try:
-            cpus = None if mask == "disabled" else parse_cpus(mask)
-        except ValueError as error:
-            return [Noted(f"a CPU mask was left as text: {error}"), KeptAsText()]
-        return [ThreadsBound([Thread(line.number, cpus, int(pid), int(tid), int(number), host, line.rank)])]
+        return thread_bound(match, line, "libomp")
+
+    @block("OMP: pid ", f"OMP: {_PLAIN}")
+    def many_bound(self, text: str, first_line: int) -> Reading:
+        return _stretch(_words(text), 8, repeat(None), first_line)
+
+    @block("OMP: host ", f"OMP: host {HOST} {_PLAIN}")
+    def many_bound_on_hosts(self, text: str, first_line: int) -> Reading:
+        words = _words(text)
+        return _stretch(words, 10, words[2::10], first_line)
+
+    @rule(("OMP: Warning #", "OMP: Error #", "OMP: System error #"), r"OMP: (?:Warning|Error|System error) #\d.*")
+    def warned(self, match: re.Match[str], line: Line) -> Reading:
+        return [Noticed("warning", "OpenMP", match[0])]
+
+    @rule("OMP: Hint", r"OMP: Hint\b.*")
+    def hinted(self, match: re.Match[str], line: Line) -> Reading:
+        return [Noticed("warning", "OpenMP", match[0], continues=True)]
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(_BOUND + "{", " ").replace("}\n", " ").split()
+
+
+def _stretch(words: list[str], width: int, hosts: Iterable[str | None], first_line: int) -> Reading:
+    """Each line has `width` words, and ends in: pid P tid T thread N CPUS."""
+    pids, tids, numbers = (map(int, words[width - back :: width]) for back in (6, 4, 2))
+    cpus = map(parse_cpus, words[width - 1 :: width])
+    rest = map(repeat, (None, "libomp", None, False, False))
+    return [ThreadsBound(list(threads_from((count(first_line), cpus, pids, tids, numbers, hosts, *rest))))]

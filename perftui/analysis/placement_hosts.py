@@ -1,0 +1,145 @@
+"""A run's threads and ranks, sorted by host and process, which is how the rules look at them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from perftui.model.cpus import CpuMask, union
+from perftui.model.placement import PROBES, Placement, Rank, Thread, short_host
+from perftui.model.placement_packed import column
+from perftui.model.topology import Topology
+
+
+@dataclass
+class Process:
+    """Threads of the latest team that share a pid, or else a rank and a dialect."""
+
+    threads: list[Thread]
+    # Whether the log shows that they are one process's.
+    is_certain: bool
+    # The launcher's line for it.
+    launched: Rank | None = None
+
+    @cached_property
+    def bound(self) -> list[Thread]:
+        """Those whose mask is known. A CPU that a thread was seen on says nothing of where else it may run."""
+        return [thread for thread in self.threads if thread.cpus and not thread.observed]
+
+    @property
+    def rank(self) -> int | None:
+        return self.threads[0].rank
+
+    @property
+    def pid(self) -> int | None:
+        return self.threads[0].pid
+
+    @property
+    def witness(self) -> str:
+        """Two witnesses may describe the same threads, so theirs are never added up."""
+        first = self.threads[0]
+        return first.dialect if first.dialect in PROBES or first.dialect == "likwid" or first.observed else "runtime"
+
+
+class Host:
+    """With no `name`, it stands for whatever hosts the log leaves unnamed."""
+
+    def __init__(self, name: str | None, threads: list[Thread], ranks: list[Rank], topology: Topology | None) -> None:
+        self.name = name
+        self.threads = threads
+        self.ranks = ranks
+        self._offered = topology
+
+    @cached_property
+    def used(self) -> CpuMask:
+        return union(filter(None, {*column(self.threads, "cpus"), *(rank.cpus for rank in self.ranks)}))
+
+    @cached_property
+    def topology(self) -> Topology | None:
+        """None also if it lacks CPUs that are in use, since then it is some other machine's."""
+        offered = self._offered
+        return None if offered and offered.places and self.used & ~offered.mask else offered
+
+    @cached_property
+    def pattern(self) -> Hashable:
+        """The same for hosts that differ only in names and numbers, and so get the same findings."""
+        if not self.threads:
+            threads: Hashable = None
+        else:
+            _, cpus, pids, _, numbers, _, ranks, dialects, _, *flags = zip(*self.threads, strict=True)
+            threads = (cpus, numbers, dialects, *flags)
+        rank_ids = (*(rank.rank for rank in self.ranks), *(ranks if self.threads else ()))
+        pid_ids = (*(rank.pid for rank in self.ranks), *(pids if self.threads else ()))
+        masks = tuple((rank.launcher, rank.cpus, rank.cores, rank.hwthreads) for rank in self.ranks)
+        offered = self._offered
+        shape = offered and (id(offered.places), offered.scope, offered.cores, offered.cpus)
+        return self.name is None, threads, masks, _renumbered(rank_ids), _renumbered(pid_ids), shape
+
+    @cached_property
+    def processes(self) -> list[Process]:
+        groups: dict[Hashable, list[Thread]] = defaultdict(list)
+        for thread in self.threads:
+            groups[
+                thread.rank, thread.pid, thread.dialect if thread.pid is None or thread.dialect in PROBES else ""
+            ].append(thread)
+        found = [
+            Process(current, self._is_one_process(threads))
+            for threads in groups.values()
+            if (current := [thread for thread in threads if not thread.replaced])
+        ]
+        announced: dict[int | None, list[Rank]] = defaultdict(list)
+        for rank in self.ranks:
+            announced[rank.rank].append(rank)
+        claims = Counter((process.witness, process.rank) for process in found)
+        for process in found:
+            lines = announced.get(process.rank, [])
+            own = [rank for rank in lines if rank.pid is not None and rank.pid == process.pid]
+            # A wrapper script has the launcher's pid and its child another; but two children could be two launches.
+            if own or (lines and claims[process.witness, process.rank] == 1):
+                process.launched = (own or lines)[-1]
+        return found
+
+    def _is_one_process(self, threads: Sequence[Thread]) -> bool:
+        first = threads[0]
+        if first.pid is None:
+            return first.dialect in PROBES
+        if self.name is not None or first.rank is not None:
+            return True
+        # Hosts that boot alike hand out the same pids. Only nested teams, each with a thread 0, repeat numbers.
+        leaders = sum(thread.number == 0 for thread in threads)
+        numbers = Counter(thread.number for thread in threads if thread.number and not thread.replaced)
+        return max(numbers.values(), default=0) <= max(1, leaders)
+
+    def witnesses(self) -> Iterator[list[Process]]:
+        groups: dict[str, list[Process]] = defaultdict(list)
+        for process in self.processes:
+            groups[process.witness].append(process)
+        return iter(groups.values())
+
+    def launches(self) -> Iterator[list[Rank]]:
+        groups: dict[str, list[Rank]] = defaultdict(list)
+        for rank in self.ranks:
+            groups[rank.launcher].append(rank)
+        return iter(groups.values())
+
+    @cached_property
+    def silent_ranks(self) -> list[Rank]:
+        """Ranks known only from their launcher. None are, while threads that no rank has claimed could be theirs."""
+        heard = {process.rank for process in self.processes}
+        return [] if None in heard else [rank for rank in self.ranks if rank.rank not in heard]
+
+
+def hosts_of(placement: Placement) -> list[Host]:
+    threads: dict[str | None, list[Thread]] = defaultdict(list)
+    ranks: dict[str | None, list[Rank]] = defaultdict(list)
+    for thread in placement.threads:
+        threads[thread.host].append(thread)
+    for rank in placement.ranks:
+        ranks[rank.host].append(rank)
+    names = sorted({*threads, *ranks}, key=lambda name: (name is None, short_host(name)))
+    return [Host(name, threads[name], ranks[name], placement.topology_of(name)) for name in names]
+
+
+def _renumbered(ids: Sequence[int | None]) -> tuple[int, ...]:
+    order = {value: index for index, value in enumerate(dict.fromkeys((None, *ids)))}
+    return tuple(map(order.__getitem__, ids))

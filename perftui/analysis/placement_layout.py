@@ -1,0 +1,181 @@
+"""Rules on how well the machine is used: SMT siblings, NUMA nodes, free-moving threads and idle cores."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from perftui.analysis.placement_faults import Fault, Setting
+from perftui.analysis.placement_hosts import Host, Process
+from perftui.analysis.placement_matching import seat
+from perftui.analysis.placement_words import LAUNCHERS, PIN_THREADS, named, numbered, on, which, whose
+from perftui.model.cpus import CpuMask, union
+from perftui.model.placement import Rank, Thread
+from perftui.model.topology import Topology
+from perftui.units import count
+
+_Tenant = TypeVar("_Tenant")
+# With siblings unknown, a mask of one of these sizes may be a single core.
+_CORE_SIZES = (1, 2, 4)
+_SMALLEST_MACHINE = 4
+
+
+def layout_faults(host: Host, setting: Setting) -> Iterator[Fault]:
+    yield from _unpinned(host, setting)
+    if topology := host.topology:
+        yield from _spanning_numa(host, topology, setting)
+        # Only where every tenant of the host is known can a core be called idle.
+        silent = host.silent_ranks
+        if not (setting.has_strays and host.name) and all(rank.is_bound for rank in silent):
+            yield from _sharing_cores(host, topology, setting)
+            yield from _idle_cores(host, topology)
+
+
+def _unpinned(host: Host, setting: Setting) -> Iterator[Fault]:
+    topology = host.topology
+    free = [thread for process in host.processes for thread in _free_to_move(process, topology)]
+    if free:
+        cpus = union(thread.cpus or 0 for thread in free)
+        where = f"between {named('CPU', cpus)}" if cpus else "freely, with affinity disabled"
+        message = f"{whose(free)} may move {where}{on(host.name)}"
+        yield Fault("unpinned", "threads", message, f"Pin them: {PIN_THREADS}", free[0].line, cpus)
+    elif not setting.has_strays and (unbound := [rank for rank in host.silent_ranks if not rank.is_bound]):
+        launcher = LAUNCHERS[unbound[0].launcher]
+        message = f"the launcher left {numbered('rank', (rank.rank for rank in unbound))} unbound{on(host.name)}"
+        advice = f"Bind each {launcher.unit} to as many cores as it has threads: {launcher.separate.format(n='N')}"
+        yield Fault("unpinned", "ranks", message, advice, unbound[0].line)
+
+
+def _free_to_move(process: Process, topology: Topology | None) -> list[Thread]:
+    masks = {thread.cpus for thread in process.threads if not thread.observed}
+    is_team = len(process.threads) > 1 and len(masks) == 1
+    loose = {mask for mask in masks if mask is None or _spans_cores(mask, topology, is_team)}
+    return [thread for thread in process.threads if thread.cpus in loose and not thread.observed] if loose else []
+
+
+def _spans_cores(mask: CpuMask, topology: Topology | None, of_whole_team: bool = False) -> bool:
+    width = mask.bit_count()
+    if width == 1:
+        return False
+    if topology and topology.core_masks:
+        return _group_of(mask, topology.core_masks) is None
+    if topology and topology.cpus_per_core:
+        return width > topology.cpus_per_core
+    # A whole team on one run of CPUs has been given no places.
+    return width not in _CORE_SIZES or (of_whole_team and not (mask + (mask & -mask)) & mask)
+
+
+def _spanning_numa(host: Host, topology: Topology, setting: Setting) -> Iterator[Fault]:
+    if len(topology.numa_masks) < 2:
+        return
+    node_masks = tuple(topology.numa_masks.values())
+
+    def nodes(mask: CpuMask) -> str:
+        return numbered("NUMA node", (node for node, cpus in topology.numa_masks.items() if cpus & mask))
+
+    bound = [thread for process in host.processes for thread in process.bound]
+    wide = {mask for mask in {thread.cpus for thread in bound} if mask and _group_of(mask, node_masks) is None}
+    if roaming := [thread for thread in bound if thread.cpus in wide]:
+        message = f"{whose(roaming)} may move between {nodes(union(wide))}{on(host.name)}"
+        advice = f"Keep each thread near its memory: {PIN_THREADS}"
+        yield Fault("numa-spanning", "threads", message, advice, roaming[0].line, union(wide), which(roaming))
+        return
+    spans = {rank.rank: (rank.cpus, rank.line) for rank in host.silent_ranks if rank.cpus}
+    for process in host.processes:
+        if process.rank is not None and process.bound:
+            spans[process.rank] = union(thread.cpus or 0 for thread in process.bound), process.bound[0].line
+    straddling = {rank: span for rank, span in spans.items() if _group_of(span[0], node_masks) is None}
+    if host.name and len(spans) > 1 and straddling:
+        rank, (cpus, line) = min(straddling.items())
+        message = f"rank {rank} straddles {nodes(cpus)}{on(host.name)}"
+        advice = f"Start a multiple of {len(node_masks)} ranks a host"
+        advice += f": {setting.launcher.per_numa_node}" if setting.launcher else ", each within one node"
+        others = numbered("rank", straddling.keys() - {rank})
+        yield Fault("numa-spanning", "ranks", message, advice, line, cpus, others and f"{others} too")
+
+
+def _sharing_cores(host: Host, topology: Topology, setting: Setting) -> Iterator[Fault]:
+    per_core = topology.cpus_per_core or 1
+    if per_core == 1:
+        return
+    launcher = setting.launcher
+    cores = topology.core_masks
+    used = _in_use(host)
+    if cores and used is not None and (idle := sum(not core & used for core in cores)):
+        # Processes are on one machine only if the log names it.
+        groups = host.witnesses() if host.name else ([process] for process in host.processes)
+        for processes in groups:
+            tenants = [(t.cpus, t) for process in processes for t in process.threads if t.cpus]
+            threads, shared = _on_shared_cores(tenants, cores)
+            if shared:
+                message = f"{whose(threads)} share {count(len(shared), 'core')}{on(host.name)} while {idle:,} idle"
+                spans_processes = len({(thread.rank, thread.pid) for thread in threads}) > 1
+                if launcher:
+                    advice = f"Use one CPU of each core: {launcher.whole_cores}, with OMP_PLACES=cores"
+                elif spans_processes:
+                    advice = "Bind ranks to whole cores: mpirun --bind-to core, or srun --hint=nomultithread"
+                else:
+                    advice = "Use one CPU of each core: OMP_PLACES=cores, or KMP_AFFINITY=granularity=fine,compact,1,0"
+                cpus = union(shared)
+                yield Fault("smt-shared", "cores", message, advice, threads[0].line, cpus, named("CPU", cpus))
+                return
+        ranks, shared = _on_shared_cores([(rank.cpus, rank) for rank in host.silent_ranks if rank.cpus], cores)
+        if shared and host.name:
+            yield _ranks_share_cores(host, ranks, len(shared), idle, union(shared))
+    logical = [rank for rank in host.ranks if rank.cores and rank.cores.bit_count() == 1]
+    idle = (topology.cores or 0) - union(rank.cores or 0 for rank in host.ranks).bit_count()
+    if logical and idle > 0 and all(rank.cores for rank in host.ranks):
+        crowded = seat([rank.cores or 0 for rank in logical]).crowded
+        ranks = [rank for rank in logical if (rank.cores or 0) & crowded]
+        if crowded and not seat([rank.hwthreads for rank in ranks if rank.hwthreads]).crowded:
+            yield _ranks_share_cores(host, ranks, crowded.bit_count(), idle, 0)
+
+
+def _ranks_share_cores(host: Host, ranks: Sequence[Rank], shared: int, idle: int, cpus: CpuMask) -> Fault:
+    sharers = numbered("rank", (rank.rank for rank in ranks))
+    message = f"{sharers} share {count(shared, 'core')}{on(host.name)} while {idle:,} idle"
+    advice = f"Use one CPU of each core: {LAUNCHERS[ranks[0].launcher].whole_cores}"
+    return Fault("smt-shared", "cores", message, advice, ranks[0].line, cpus, named("CPU", cpus) if cpus else "")
+
+
+def _on_shared_cores(
+    tenants: Sequence[tuple[CpuMask, _Tenant]], cores: tuple[CpuMask, ...]
+) -> tuple[list[_Tenant], list[CpuMask]]:
+    """Tenants confined to a core with others, and those cores. Sharing a single CPU is another finding."""
+    by_core: dict[CpuMask, list[tuple[CpuMask, _Tenant]]] = defaultdict(list)
+    core_of = {mask: _group_of(mask, cores) for mask in {mask for mask, _ in tenants}}
+    for mask, tenant in tenants:
+        if core := core_of[mask]:
+            by_core[core].append((mask, tenant))
+    shared = [c for c, there in by_core.items() if len(there) > 1 and union(m for m, _ in there).bit_count() > 1]
+    return [tenant for core in shared for _, tenant in by_core[core]], shared
+
+
+def _idle_cores(host: Host, topology: Topology) -> Iterator[Fault]:
+    total = topology.cores or 0
+    used, cpus = _in_use(host), 0
+    if used is None and not host.threads and all(rank.cores for rank in host.ranks):
+        busy, exact = union(rank.cores or 0 for rank in host.ranks).bit_count(), True
+    elif used is None:
+        return
+    elif topology.core_masks:
+        cpus = union(core for core in topology.core_masks if not core & used)
+        busy, exact = sum(bool(core & used) for core in topology.core_masks), True
+    else:
+        busy, exact = used.bit_count(), topology.cpus_per_core == 1
+    if total >= _SMALLEST_MACHINE and 0 < busy <= total // 2:
+        kind = "cores" if topology.scope == "machine" else "allowed cores"
+        message = f"{'' if exact else 'at least '}{total - busy:,} of {total:,} {kind}{on(host.name)} have no thread"
+        advice = "If the job has the whole host, start more threads or ranks; if not, ask for fewer cores"
+        line = min(entry.line for entry in (*host.threads[:1], *host.ranks[:1]))
+        yield Fault("cores-idle", "machine", message, advice, line, cpus, named("CPU", cpus) if cpus else "")
+
+
+def _in_use(host: Host) -> CpuMask | None:
+    """The OS CPUs that threads may be on, replaced teams' too. None if some could be anywhere."""
+    masks = {*(thread.cpus for thread in host.threads), *(rank.cpus for rank in host.silent_ranks)}
+    return None if None in masks else union(filter(None, masks))
+
+
+def _group_of(mask: CpuMask, groups: tuple[CpuMask, ...]) -> CpuMask | None:
+    """The one core or node that holds the whole mask."""
+    return next((group for group in groups if not mask & ~group), None)

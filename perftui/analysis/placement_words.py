@@ -1,0 +1,106 @@
+"""How placement findings name things, and the fix that each launcher needs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from perftui.model.cpus import CpuMask, format_cpus
+from perftui.model.placement import Thread
+from perftui.units import count
+
+_MOST_RANGES = 4
+PIN_THREADS = "OMP_PLACES=cores OMP_PROC_BIND=close"
+SHOW_HOSTS = "OMP_AFFINITY_FORMAT='OMP: host %H pid %P tid %i thread %n bound to OS proc set {%A}'"
+
+
+class Launcher(NamedTuple):
+    """Options, with `{n}` for a number of CPUs."""
+
+    unit: str
+    widen: str
+    separate: str
+    whole_cores: str
+    per_numa_node: str
+
+
+LAUNCHERS = {
+    "slurm": Launcher(
+        "task",
+        "srun --cpus-per-task={n}",
+        "srun --cpus-per-task={n} --cpu-bind=cores",
+        "srun --hint=nomultithread",
+        "srun --cpu-bind=ldoms",
+    ),
+    "openmpi": Launcher(
+        "rank",
+        "mpirun --map-by slot:PE={n}",
+        "mpirun --map-by slot:PE={n} --bind-to core",
+        "mpirun --map-by core --bind-to core",
+        "mpirun --map-by numa --bind-to numa",
+    ),
+    "intelmpi": Launcher(
+        "rank",
+        "I_MPI_PIN_DOMAIN={n}",
+        "I_MPI_PIN=1 I_MPI_PIN_DOMAIN={n}",
+        "I_MPI_PIN_CELL=core",
+        "I_MPI_PIN_DOMAIN=numa",
+    ),
+    "mpich": Launcher(
+        "rank",
+        "mpiexec -bind-to core:{n}",
+        "mpiexec -bind-to core:{n}",
+        "mpiexec -bind-to core",
+        "mpiexec -bind-to numa",
+    ),
+}
+
+
+def named(noun: str, mask: CpuMask) -> str:
+    """ "CPU 3" or "CPUs 0-3,8"."""
+    return f"{noun}{'s' if mask & mask - 1 else ''} {_shortened(format_cpus(mask).split(','))}"
+
+
+def numbered(noun: str, numbers: Iterable[int | None]) -> str:
+    """ "rank 3" or "ranks 0-3,8"; empty if no number is known."""
+    ordered = sorted({number for number in numbers if number is not None})
+    ranges: list[list[int]] = []
+    for number in ordered:
+        if ranges and ranges[-1][1] + 1 == number:
+            ranges[-1][1] = number
+        else:
+            ranges.append([number, number])
+    parts = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+    return f"{noun}{'s' if len(ordered) > 1 else ''} {_shortened(parts)}" if ordered else ""
+
+
+def owners(threads: Sequence[Thread]) -> str:
+    """ "rank 1" or "pids 819-820"; empty unless the log says whose they all are."""
+    if all(thread.rank is not None for thread in threads):
+        return numbered("rank", (thread.rank for thread in threads))
+    if all(thread.pid is not None for thread in threads):
+        return numbered("pid", (thread.pid for thread in threads))
+    return ""
+
+
+def whose(threads: Sequence[Thread]) -> str:
+    """ "8 threads of rank 0", or "thread 3 of pid 819"."""
+    lone = numbered("thread", [threads[0].number]) if len(threads) == 1 else ""
+    owner = owners(threads)
+    return (lone or count(len(threads), "thread")) + (f" of {owner}" if owner else "")
+
+
+def which(threads: Sequence[Thread]) -> str:
+    """The thread numbers, where they tell several threads apart."""
+    numbers = {thread.number for thread in threads} - {None}
+    return numbered("thread", numbers) if len(numbers) == len(threads) > 1 else ""
+
+
+def on(host: str | None) -> str:
+    return f" on {host}" if host else ""
+
+
+def several(noun: str, names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {count(len(names) - 1, 'more ' + noun)}"
+
+
+def _shortened(parts: Sequence[str]) -> str:
+    return ",".join(parts if len(parts) <= _MOST_RANGES else [*parts[: _MOST_RANGES - 1], "...", parts[-1]])

@@ -1,0 +1,20 @@
+"""MPICH's launcher under HYDRA_TOPO_DEBUG=1."""
+
+import re
+
+from perftui.formats.base import Format, Reading, rule
+from perftui.formats.binding.masks import NUMBER, bits_of, keeps_bad_masks
+from perftui.framing.prefixes import Line
+from perftui.model.placement import Rank
+from perftui.model.placement_events import RankBound
+
+
+class Hydra(Format):
+    samples = ("process 1 binding: 0011000000000000", "process 2 binding: 0 0 1 0")
+
+    @rule(" binding: ", rf"\bprocess ({NUMBER}) binding: ([01][01 ]*)$")
+    @keeps_bad_masks
+    def bound(self, match: re.Match[str], line: Line) -> Reading:
+        # The first digit is CPU 0.
+        cpus = bits_of(match[2].replace(" ", "")[::-1], 2)
+        return [RankBound(Rank(line.number, "mpich", int(match[1]), line.host, cpus=cpus))]

@@ -1,0 +1,52 @@
+"""The output of lscpu, pasted into a log by the job script. It stays part of the job's text."""
+
+import re
+
+from perftui.formats.base import Format, Reading, rule
+from perftui.framing.prefixes import Line
+from perftui.model.events import KeptAsText
+from perftui.model.placement_events import MachineListed
+from perftui.model.topology_lscpu import FIELD, TABLE_HEADER, TABLE_ROW
+
+_FIRST_KEYS = (
+    "Architecture",
+    "Architektur",
+    "Architettura",
+    "Arquitectura",
+    "Arquitetura",
+    "Архитектура",
+    "架构",
+    "アーキテクチャ",
+)
+_MOST_ROWS = 8200
+_MOST_FIELDS = 300
+_WIDEST = 8000
+_DEEP_INDENT = 16
+
+
+class Lscpu(Format):
+    samples = ("Architecture:                    x86_64", "# CPU,Core,Socket,Node,,L1d,L1i,L2,L3")
+
+    _lines: tuple[str, ...] = ()
+    _last_line = 0
+    _is_table = False
+
+    @rule(
+        _FIRST_KEYS,
+        rf"^(?:{'|'.join(_FIRST_KEYS)})[ \xa0]?[:：][ \t]{{0,80}}(?:x86_64|i.86|aarch64|ppc64|s390|riscv|arm)\w{{0,8}}$",
+    )
+    @rule(("# CPU,", "CPU NODE SOCKET"), r"^(?:# CPU,[\w,:]{1,200}|CPU NODE SOCKET .{1,200})$")
+    def began(self, match: re.Match[str], line: Line) -> Reading:
+        self.following, self._lines, self._last_line = True, (line.text,), line.number
+        self._is_table = bool(TABLE_HEADER.match(line.text))
+        return [MachineListed(line.host, self._lines), KeptAsText()]
+
+    def follow(self, line: Line) -> Reading:
+        # On a terminal, lscpu wraps its list of flags under a deep indent.
+        belongs = (TABLE_ROW if self._is_table else FIELD).fullmatch(line.text) or line.indent > _DEEP_INDENT
+        has_room = len(self._lines) < (_MOST_ROWS if self._is_table else _MOST_FIELDS)
+        self.following = bool(belongs) and has_room and line.number == self._last_line + 1
+        if not self.following:
+            return None
+        self._lines, self._last_line = (*self._lines, line.text[:_WIDEST]), line.number
+        return [MachineListed(line.host, self._lines), KeptAsText()]

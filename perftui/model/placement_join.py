@@ -1,0 +1,100 @@
+"""Gives threads the host and rank that other lines of the run show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from perftui.model.placement import Rank, Thread, short_host
+from perftui.model.placement_events import RankBound
+
+_Value = TypeVar("_Value")
+
+
+class Owner(NamedTuple):
+    """A process, as far as its own lines name it. Without a pid, only lines of one dialect can be told apart."""
+
+    host: str | None
+    rank: int | None
+    pid: int | None
+    dialect: str | None = None
+
+
+def settled_ranks(announced: Collection[RankBound], owners: Iterable[Owner]) -> list[Rank]:
+    """An unbound Open MPI rank prints its own line, so there the pid in the prefix can be the rank's."""
+    ranks = [event.rank for event in announced]
+    printers = Counter(event.printed_by for event in announced)
+    pids = {owner.pid for owner in owners if owner.pid and printers[owner.pid] == 1}
+    if not pids or len({rank.host for rank in ranks}) > 1:
+        return ranks
+    return [e.rank._replace(pid=e.printed_by) if e.printed_by in pids else e.rank for e in announced]
+
+
+def full_owners(owners: Collection[Owner], ranks: Sequence[Rank]) -> dict[Owner, Owner]:
+    """What each process is, given the launcher's lines and its own. A pid that several hosts have joins nothing."""
+    known = [*(Owner(rank.host, rank.rank, rank.pid) for rank in ranks), *owners]
+    spelling = {short_host(owner.host): owner.host for owner in reversed(known)}
+    by_pid: dict[tuple[int, str | None, int | None], list[Owner]] = defaultdict(list)
+    lacking = {owner.pid for owner in owners if owner.host is None or owner.rank is None}
+    for owner in known:
+        if owner.pid is not None and owner.pid in lacking:
+            for host, number in {(None, None), (short_host(owner.host), None), (None, owner.rank)}:
+                by_pid[owner.pid, host, number].append(owner)
+    rank_hosts: dict[int | None, set[str | None]] = defaultdict(set)
+    for rank in ranks:
+        rank_hosts[rank.rank].add(short_host(rank.host))
+
+    joined = {}
+    for owner in owners:
+        host, number = short_host(owner.host), owner.rank
+        if owner.pid is not None and (host is None or number is None):
+            same = by_pid[owner.pid, host, number]
+            hosts, numbers = (
+                {short_host(other.host) for other in same} - {None},
+                {other.rank for other in same} - {None},
+            )
+            if len(hosts) <= 1 and len(numbers) <= 1:
+                host, number = _only(hosts), _only(numbers)
+        joined[owner] = owner._replace(host=spelling.get(host or _only(rank_hosts.get(number, ()))), rank=number)
+
+    # A launch on one host, and no more processes than it started: they ran there.
+    the_host = _only({short_host(rank.host) for rank in ranks})
+    if the_host and len(set(joined.values())) <= len(rank_hosts) == max(rank.rank for rank in ranks) + 1:
+        joined = {owner: full._replace(host=full.host or spelling[the_host]) for owner, full in joined.items()}
+    return joined
+
+
+def merged(threads: Iterable[Thread]) -> list[Thread]:
+    """One entry for a thread whose lines named its process in two ways. The later line stands."""
+    return list(
+        {(t.host, t.rank, t.pid, t.tid or t.handle or t.line): t for t in sorted(threads, key=line_of)}.values()
+    )
+
+
+def with_probed(threads: Iterable[Thread], probed: Iterable[Thread]) -> list[Thread]:
+    """A probe run with OMP_DISPLAY_AFFINITY is reported twice. Each thread is kept once."""
+    result = list(probed)
+    waiting: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for index, probe in enumerate(result):
+        for host, rank in {(None, None), (short_host(probe.host), None), (None, probe.rank)}:
+            waiting[host, rank, probe.number, probe.cpus].append(index)
+    taken: set[int] = set()
+    for thread in threads:
+        host = short_host(thread.host) if thread.rank is None else None
+        twins = waiting.get((host, thread.rank, thread.number, thread.cpus), [])
+        while twins and twins[-1] in taken:
+            twins.pop()
+        if not twins:
+            result.append(thread)
+            continue
+        taken.add(index := twins.pop())
+        if thread.rank is not None:
+            result[index] = result[index]._replace(pid=thread.pid, tid=thread.tid, handle=thread.handle)
+    return result
+
+
+def line_of(thread: Thread) -> int:
+    return thread.line
+
+
+def _only(values: Collection[_Value]) -> _Value | None:
+    return next(iter(values)) if len(values) == 1 else None

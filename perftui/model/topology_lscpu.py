@@ -1,0 +1,148 @@
+"""A topology from lscpu's text, which comes both in logs and in files. Its keys may be in any language."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from perftui import limits
+from perftui.model.cpus import CpuMask, cpus_in, parse_cpus, union
+from perftui.model.topology import Spot, Topology, numbered
+
+FIELD = re.compile(r"([^:：]{1,80})[:：](.*)")
+TABLE_HEADER = re.compile(
+    r'(?:#\s?)?(?=.{0,200}\b(?:core|socket|node)\b)[\w,:; \t"]{0,200}\bcpu\b[\w,:; \t%"]{0,200}$', re.I
+)
+TABLE_ROW = re.compile(r'(?=[,;"]{0,9}[\d-])(?:[\d,;:. \t"-]|\b[^\W\d]{1,8}\b){1,200}')
+
+_INTEGER = re.compile(r"\d{1,6}", re.ASCII)
+_Field = tuple[str, str]
+
+
+def read_lscpu(lines: Sequence[str], source: str, host: str | None) -> Topology:
+    """From stripped lines of `lscpu`, `lscpu -p` or `lscpu -e`; a table says more, so it wins. Raises ValueError."""
+    if spots := _table(lines):
+        return Topology.of(numbered(spots), source, host)
+    fields = [(found[1].strip(), found[2].strip()) for found in map(FIELD.fullmatch, lines) if found]
+    return summary_topology(fields, source, host)
+
+
+def _table(lines: Sequence[str]) -> list[Spot]:
+    start = next((index for index, line in enumerate(lines) if TABLE_HEADER.match(line)), None)
+    if start is None:
+        return []
+    separator = next((mark for mark in ",;" if mark in lines[start]), None)
+
+    def cells(line: str) -> list[str]:
+        return [cell.strip(' \t"') for cell in line.lstrip('#" ').lower().split(separator)]
+
+    names = cells(lines[start])
+    spots = {}
+    for line in filter(None, lines[start + 1 :]):
+        if not TABLE_ROW.fullmatch(line):
+            break
+        row = dict(zip(names, cells(line), strict=False))
+        # `lscpu -e` and newer `lscpu -p` join the caches into one column, L1d:L1i:L2:L3.
+        for name in [name for name in row if ":" in name]:
+            row.update(zip(name.split(":"), row[name].split(":"), strict=False))
+        cpu, core, socket, node, l3 = (_number(row.get(name, "")) for name in ("cpu", "core", "socket", "node", "l3"))
+        if cpu is None or (core, socket, node) == (None, None, None):
+            continue  # offline
+        if cpu >= limits.CPUS:
+            raise ValueError(f"CPU {cpu} is past the limit of {limits.CPUS - 1:,}")
+        spots[cpu] = Spot(cpu, socket, core, node, l3)
+    return list(spots.values())
+
+
+def summary_topology(fields: Sequence[_Field], source: str, host: str | None) -> Topology:
+    """From the keys and values of plain `lscpu`. Their order and shapes are the same in every language."""
+    shapes = _shapes(fields)
+    online = _online(fields)
+    if not shapes or not online:
+        raise ValueError("it is not the output of lscpu or lstopo")
+    cpus = online.bit_count()
+    per_core = max(threads for threads, _, _ in shapes)
+    sockets = max((found for _, _, found in shapes if found), default=None)
+    uniform = len(shapes) == 1 and not cpus % per_core
+    if per_core == 1 or (uniform and sockets is None):
+        cores = cpus // per_core
+    else:
+        cores = min(cpus, sum(per_socket * (found or 1) for _, per_socket, found in shapes))
+    nodes = _numa_nodes(fields, online)
+    node_of = {cpu: node for node, mask in nodes.items() for cpu in cpus_in(mask)}
+    socket_of = _node_sockets(nodes, sockets)
+    siblings_known = per_core == 1 or (cores * per_core == cpus and _siblings_far_apart(nodes, online, cores))
+    caches = next((re.search(r"\((\d{1,5}) ", value) for key, value in fields if "L3" in key), None)
+    one_cache_a_socket = caches is not None and int(caches[1]) == sockets
+    spots = []
+    for cpu in cpus_in(online):
+        socket = 0 if sockets == 1 else socket_of.get(node_of.get(cpu))
+        core = cpu if per_core == 1 else cpu % cores if siblings_known else None
+        spots.append(Spot(cpu, socket, core, node_of.get(cpu), socket if one_cache_a_socket else None))
+    return Topology(source, host, "machine", sockets, cores, cpus, len(nodes) or None, tuple(numbered(spots)))
+
+
+def _number(text: str) -> int | None:
+    return int(text) if _INTEGER.fullmatch(text) else None
+
+
+def _online(fields: Sequence[_Field]) -> CpuMask:
+    """The count of CPUs is the first number that the list of those online follows; old versions have no list."""
+    for (_, total), (next_key, listed) in pairwise(fields):
+        if (count := _number(total)) and count <= limits.CPUS:
+            if count > 1 and listed.isdigit() and "thread" in next_key.lower():
+                return (1 << count) - 1
+            with suppress(ValueError):
+                if (online := parse_cpus(listed)).bit_count() <= count and (count == 1 or not listed.isdigit()):
+                    return online
+    count = _number(dict(fields).get("CPU(s)", "")) or 0
+    return (1 << count) - 1 if count <= limits.CPUS else 0
+
+
+def _shapes(fields: Sequence[_Field]) -> list[tuple[int, int, int | None]]:
+    """Threads per core, cores per socket and sockets, for each kind of core: three keys in a row that share words."""
+    shapes = []
+    index = 0
+    while index + 2 < len(fields):
+        keys, values = zip(*fields[index : index + 3], strict=True)
+        threads, cores, sockets = map(_number, values)
+        index += 1
+        if threads and cores and threads <= 8 and (sockets or values[2] == "-") and _share_a_word(*keys[:2]):
+            shapes.append((threads, cores, sockets))
+            index += 2
+    return shapes
+
+
+def _share_a_word(first: str, second: str) -> bool:
+    def pieces(key: str) -> set[str]:
+        words = re.findall(r"\w+", key.lower().replace("cpu", ""))
+        ideographs = {letter for letter in key if letter >= "\u3040"}
+        return ideographs | {word[start : start + 3] for word in words for start in range(len(word) - 2)}
+
+    return not pieces(first).isdisjoint(pieces(second))
+
+
+def _numa_nodes(fields: Sequence[_Field], online: CpuMask) -> dict[int, CpuMask]:
+    """Those that hold CPUs; none unless they hold them all."""
+    nodes = {}
+    for key, value in fields:
+        if "NUMA" in key.upper() and (node := _INTEGER.search(key)):
+            with suppress(ValueError):
+                if mask := parse_cpus(value) & online:
+                    nodes[int(node[0])] = mask
+    return nodes if union(nodes.values()) == online == sum(nodes.values()) else {}
+
+
+def _node_sockets(nodes: dict[int, CpuMask], sockets: int | None) -> dict[int | None, int]:
+    """Nodes fill the sockets in order, unless CPU numbers alternate between nodes: then node numbers may too."""
+    if not sockets or not nodes or len(nodes) % sockets:
+        return {}
+    if len(nodes) > sockets and not all(mask & mask >> 1 for mask in nodes.values()):
+        return {}
+    return {node: index * sockets // len(nodes) for index, node in enumerate(sorted(nodes))}
+
+
+def _siblings_far_apart(nodes: dict[int, CpuMask], online: CpuMask, cores: int) -> bool:
+    """Siblings share a node, so nodes like "0-15,128-143" show CPU n to be the sibling of n + `cores`."""
+    gapless = online.bit_length() == online.bit_count()
+    return len(nodes) > 1 and gapless and all(mask >> cores == mask & online >> cores for mask in nodes.values())
