@@ -10,7 +10,7 @@ from perftui.files import LocalFiles
 from perftui.framing.sanitise import decode, one_line
 
 THEMES = ("dark", "light")
-PANES = ("cores", "progress", "runs", "text", "threads")
+PANES = ("cores", "progress", "runs", "text", "threads", "results", "findings", "log")
 _MAX_BYTES = 1 << 16
 
 

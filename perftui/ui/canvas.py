@@ -4,7 +4,7 @@ A subclass writes `draw(width, height)` and calls `repaint()` when its state has
 asks for a new layout: a `Scroller` draws its own scroll bar.
 """
 
-from os.path import commonprefix
+from itertools import takewhile
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -84,7 +84,7 @@ def _common_cells(old: Line, new: Line, direction: int) -> int:
     for one, other in zip(old[::direction], new[::direction], strict=False):
         if one != other:
             if one.style == other.style and one.text.isascii() and other.text.isascii():
-                cells += len(commonprefix([one.text[::direction], other.text[::direction]]))
+                cells += sum(takewhile(bool, map(str.__eq__, one.text[::direction], other.text[::direction])))
             break
         cells += cell_len(one.text)
     return cells

@@ -29,8 +29,8 @@ from perftui.ui.look import Look
 Row = TypeVar("Row")
 
 _GAP = 2
-_FLEXIBLE_MIN = 14
-_BAR_MIN, _BAR_MAX = 4, 40
+_FLEXIBLE_MIN, _FLEXIBLE_COMFORT = 14, 32
+_BAR_MIN, _BAR_COMFORT, _BAR_MAX = 4, 12, 40
 _WIDEST_CELL = 400
 
 
@@ -48,6 +48,8 @@ class Column(Generic[Row]):
     # The style of the text, and of its bar.
     style: Callable[[Row, Look], Style] | None = None
     flexible: bool = False
+    # Shown only when the columns before it have room to spare. Put such columns last.
+    minor: bool = False
 
 
 @dataclass
@@ -240,7 +242,11 @@ class Table(Scroller, Generic[Row]):
         def spare() -> int:
             return width + _GAP - sum(slot.width + slot.bar + _gap_after(slot.column) for slot in slots)
 
-        while len(slots) > 2 and spare() < 0:
+        comfort = sum(
+            _BAR_COMFORT * slot.column.bar + max(0, min(self._widths[index], _FLEXIBLE_COMFORT) - slot.width)
+            for index, slot in enumerate(slots)
+        )
+        while len(slots) > 2 and spare() < (comfort if slots[-1].column.minor else 0):
             slots.pop()
         bars = [slot for slot in slots if slot.column.bar]
         for slot in bars:

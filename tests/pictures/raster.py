@@ -5,6 +5,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 from rich.cells import cell_len
+from rich.color import parse_rgb_hex
 from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 
@@ -14,15 +15,15 @@ WIDTH, HEIGHT, FONT_SIZE, BASELINE, MARGIN = 9, 19, 15, 14, 8
 TERMINAL = TerminalTheme(
     (16, 16, 16),
     (208, 208, 208),
-    [(0, 0, 0), (205, 49, 49), (13, 188, 121), (229, 229, 16), (36, 114, 200), (188, 63, 188), (17, 168, 205), (229,) * 3],
-    [(102,) * 3, (241, 76, 76), (35, 209, 139), (245, 245, 67), (59, 142, 234), (214, 112, 214), (41, 184, 219), (255,) * 3],
-)  # fmt: skip
+    [parse_rgb_hex(code) for code in ["000000", "cd3131", "0dbc79", "e5e510", "2472c8", "bc3fbc", "11a8cd", "e5e5e5"]],
+    [parse_rgb_hex(code) for code in ["666666", "f14c4c", "23d18b", "f5f543", "3b8eea", "d670d6", "29b8db", "ffffff"]],
+)
 
 # Terminals draw these themselves, so that they join up. The weights of the arms: left, right, up, down.
 ARMS = {
     "─": "1100", "━": "3300", "│": "0011", "┃": "0033", "╸": "3000", "╺": "0300", "┌": "0101", "┐": "1001",
     "└": "0110", "┘": "1010", "├": "0111", "┤": "1011", "┬": "1101", "┴": "1110", "┼": "1111", "┏": "0303",
-    "┓": "3003", "┗": "0330", "┛": "3030",
+    "┓": "3003", "┗": "0330", "┛": "3030", "╋": "3333", "┯": "3301",
 }  # fmt: skip
 CORNERS = {"╭": (1, 1), "╮": (-1, 1), "╰": (1, -1), "╯": (-1, -1)}
 

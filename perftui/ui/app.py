@@ -1,0 +1,98 @@
+"""The app: a screen for each source, the bell, and the way out."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual import events
+from textual.command import Provider
+
+from perftui.session.session import Session
+from perftui.settings import ScreenOptions
+from perftui.sources.base import JobControl
+from perftui.ui.controls import JobScreen
+from perftui.ui.feed import Feed
+from perftui.ui.header import TabStrip
+from perftui.ui.look import Depth
+from perftui.ui.palette import Commands
+from perftui.ui.tab import Tab
+from perftui.ui.terminal import TerminalApp
+
+_STOP_POLL_SECONDS = 0.2
+
+
+class PerftuiApp(TerminalApp[None]):
+    TITLE = "perftui"
+    COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Commands}
+
+    def __init__(self, sessions: Sequence[Session], options: ScreenOptions, depth: Depth = "full") -> None:
+        super().__init__(options, depth)
+        self.tabs = [Tab(session) for session in sessions]
+        hidden = set(options.hide)
+        self._screens = [JobScreen(tab, self.tabs, hidden) for tab in self.tabs]
+        self.job_screen = self._screens[0]
+        self._feed: Feed | None = None
+        self._asking = self._stopping = False
+
+    def on_mount(self) -> None:
+        for index, screen in enumerate(self._screens):
+            self.install_screen(screen, f"tab-{index}")
+        self.push_screen(self.job_screen)
+        self._feed = Feed(self.tabs, lambda tab: self.call_later(self._show, tab))
+
+    def on_unmount(self) -> None:
+        if self._feed:
+            self._feed.stop()
+
+    def _show(self, tab: Tab) -> None:
+        tab.update()
+        if self.options.bell and tab.has_news():
+            self.bell()
+        self.job_screen.update()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste | events.MouseDown) and not event.is_forwarded and self._feed:
+            self._feed.hurry()
+            on_job = self.screen is self.job_screen
+            if on_job and not isinstance(event, events.MouseDown) and self.job_screen.intercept(event):
+                return
+        await super().on_event(event)
+
+    def action_open_tab(self, index: int) -> None:
+        if index < len(self._screens) and self.screen is self.job_screen is not self._screens[index]:
+            self.job_screen = self._screens[index]
+            self.switch_screen(self.job_screen)
+
+    def action_turn_tab(self, direction: int) -> None:
+        self.action_open_tab((self._screens.index(self.job_screen) + direction) % len(self._screens))
+
+    def on_tab_strip_chosen(self, message: TabStrip.Chosen) -> None:
+        self.action_open_tab(message.index)
+
+    def _running_jobs(self) -> list[JobControl]:
+        return [job for tab in self.tabs if (job := tab.session.source.job) and job.running()]
+
+    def action_leave(self) -> None:
+        """Asked twice, it leaves the job as it is."""
+        if self._asking or self._stopping or not self._running_jobs():
+            self.exit()
+            return
+        from perftui.ui.dialogs import QuitQuestion
+
+        self._asking = True
+        self.push_screen(QuitQuestion(), self._answered)
+
+    def _answered(self, answer: str | None) -> None:
+        self._asking = False
+        if answer == "leave":
+            self.exit()
+        elif answer == "stop":
+            self._stopping = True
+            for job in self._running_jobs():
+                job.stop()
+            self.set_interval(_STOP_POLL_SECONDS, self._leave_once_stopped)
+
+    def _leave_once_stopped(self) -> None:
+        if self._running_jobs():
+            self.job_screen.footer.say("Stopping: waiting for the job to end and write its report; q leaves now", True)
+        else:
+            self.exit()

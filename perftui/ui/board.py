@@ -1,0 +1,199 @@
+"""The panes of one job: which are shown and where, and what each is given. A pane is made when first needed."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, cast
+
+from textual.geometry import Region
+from textual.screen import Screen
+from textual.widget import Widget
+
+from perftui.model.placement import Placement
+from perftui.model.run import Run
+from perftui.settings import PANES
+from perftui.ui.arrangement import SMALLEST, Need, arrange
+from perftui.ui.findings import FindingsPane
+from perftui.ui.log import LogPane
+from perftui.ui.progress import ProgressPane, progress_rows
+from perftui.ui.runs import RunsPane, worth_a_table
+from perftui.ui.tab import Tab, now_of
+from perftui.ui.text import TextPane, text_rows
+
+if TYPE_CHECKING:
+    from perftui.ui.grid import GridPane
+    from perftui.ui.results import ResultsPane
+    from perftui.ui.threads import ThreadsPane
+
+_FRAME_ROWS, _FRAME_COLUMNS = 2, 4
+
+
+class Placer:
+    """Puts widgets at fixed regions, and asks for a layout only when one has moved."""
+
+    def __init__(self) -> None:
+        self.regions: dict[Widget, Region | None] = {}
+
+    def put(self, widget: Widget, region: Region | None) -> None:
+        region = region or None
+        if widget in self.regions and self.regions[widget] == region:
+            return
+        self.regions[widget] = region
+        widget.display = region is not None
+        if region:
+            styles = widget.styles
+            styles.position, styles.offset, styles.width, styles.height = "absolute", region.offset, *region.size
+
+
+class Board:
+    def __init__(self, screen: Screen[None], tab: Tab, hidden: set[str], say: Callable[[str], None]) -> None:
+        self._screen, self._tab, self._say = screen, tab, say
+        self.hidden = hidden
+        # The pane that has the whole board to itself.
+        self.zoomed: str | None = None
+        self.shown: dict[str, Region] = {}
+        self._panes: dict[str, Widget] = {}
+        self._placer = Placer()
+
+    @property
+    def grid(self) -> "GridPane":
+        return cast("GridPane", self.pane("cores"))
+
+    @property
+    def log(self) -> LogPane:
+        return cast(LogPane, self.pane("log"))
+
+    @property
+    def findings(self) -> FindingsPane:
+        return cast(FindingsPane, self.pane("findings"))
+
+    @property
+    def focused(self) -> str | None:
+        return next((name for name in self.shown if self._panes[name].has_focus_within), None)
+
+    @property
+    def has_grid(self) -> bool:
+        run = self._tab.run
+        placed = run and (run.placement.threads or run.placement.ranks)
+        if not (placed or self._tab.view.samples):
+            return False
+        self._fill("cores")
+        return self.grid.has_content
+
+    @property
+    def settled(self) -> bool:
+        return "log" not in self._panes or self.log.settled
+
+    def stop_search(self) -> bool:
+        return "log" in self._panes and self.log.stop_search()
+
+    def pane(self, name: str) -> Widget:
+        if name not in self._panes:
+            pane = self._panes[name] = self._make(name)
+            pane.add_class("pane")
+            self._placer.put(pane, None)
+            self._screen.mount(pane)
+        return self._panes[name]
+
+    def focus(self, name: str) -> None:
+        pane = self.pane(name)
+        if pane.can_focus:
+            self._screen.set_focus(pane, scroll_visible=False)
+        else:
+            pane.call_later(pane.focus)
+
+    def cycle(self, direction: int) -> str | None:
+        """The next pane in reading order; while zoomed, the next of all."""
+        names = [name for name in PANES if self.zoomed and (name != "cores" or self.has_grid)] or list(self.shown)
+        current = self.zoomed or self.focused
+        return names[(names.index(current) + direction) % len(names)] if current in names else next(iter(names), None)
+
+    def update(self, area: Region) -> None:
+        if self.zoomed == "cores" and not self.has_grid:
+            self.zoomed = None
+        if self.zoomed:
+            self.shown = {self.zoomed: area}
+        else:
+            grid = cache(self.grid.wanted_size) if "cores" not in self.hidden and self.has_grid else None
+            self.shown = arrange(area, self._needs(area), grid, "log" not in self.hidden) or {"log": area}
+        for name in self.shown:
+            self._fill(name)
+        for name, pane in self._panes.items():
+            region = self.shown.get(name)
+            self._placer.put(pane, region)
+            pane.set_class(bool(region and region.height < SMALLEST), "-bare")
+
+    def _texts(self) -> tuple[Run, ...]:
+        return tuple(run for run in (self._tab.run, self._tab.trailing) if run)
+
+    def _needs(self, area: Region) -> dict[str, Need]:
+        view, run, texts = self._tab.view, self._tab.run, self._texts()
+        needs = {}
+
+        def rows(number: int, least: int = SMALLEST) -> Need:
+            return Need(lambda _: number + _FRAME_ROWS, min(least, number + _FRAME_ROWS))
+
+        @cache
+        def text_height(width: int) -> int:
+            # In doubling steps, so that streaming text seldom moves the other panes.
+            filled = (
+                area.height if texts[0].generated else text_rows(texts, max(1, width - _FRAME_COLUMNS), area.height)
+            )
+            return filled and _FRAME_ROWS + max(2, 1 << (filled - 1).bit_length())
+
+        if run and progress_rows(run):
+            needs["progress"] = rows(progress_rows(run))
+        if worth_a_table(view.job.runs):
+            needs["runs"] = rows(len(view.job.runs) + 1, least=5)
+        if texts and text_height(area.width):
+            needs["text"] = Need(text_height)
+        if view.samples:
+            threads = sum(max(len(sample.threads) for sample in host[-3:]) for host in view.samples.values() if host)
+            needs["threads"] = rows(threads + 4, least=8)
+        if run and (run.hotspots or run.transfers):
+            needs["results"] = rows(min(len(run.hotspots), 12) + len(run.transfers) + 8, least=10)
+        # The verdict line says as much as one finding would.
+        if len(view.findings) > 1 or len(view.notes) > 1:
+            self._fill("findings")
+            needs["findings"] = Need(
+                cache(
+                    lambda width: self.findings.wanted_height(width - _FRAME_COLUMNS, area.height // 2) + _FRAME_ROWS
+                ),
+                least=6,
+            )
+        return {name: need for name, need in needs.items() if name not in self.hidden}
+
+    def _make(self, name: str) -> Widget:
+        if name == "cores":
+            from perftui.ui.grid import GridPane
+
+            return GridPane()
+        if name == "results":
+            from perftui.ui.results import ResultsPane
+
+            return ResultsPane()
+        if name == "threads":
+            from perftui.ui.threads import ThreadsPane
+
+            return ThreadsPane()
+        if name == "log":
+            return LogPane(self._tab, self._say)
+        if name in ("runs", "findings"):
+            return RunsPane(self._tab) if name == "runs" else FindingsPane(self._tab)
+        return ProgressPane() if name == "progress" else TextPane()
+
+    def _fill(self, name: str) -> None:
+        pane, tab = self.pane(name), self._tab
+        view, run = tab.view, tab.run
+        if isinstance(pane, LogPane | RunsPane | FindingsPane):
+            pane.update()
+        elif isinstance(pane, ProgressPane):
+            pane.show(run, now_of(view))
+        elif isinstance(pane, TextPane):
+            pane.show(self._texts(), streaming=bool(run and run.status == "running" and not view.job.ended))
+        elif name == "results":
+            cast("ResultsPane", pane).show(run, bool(run and tab.session.can_export(run)))
+        elif name == "threads":
+            cast("ThreadsPane", pane).show(view.samples)
+        else:
+            # Samples are of the present, and say nothing about an earlier run.
+            self.grid.show(run.placement if run else Placement(), view.samples if tab.picked is None else {})

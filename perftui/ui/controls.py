@@ -1,0 +1,216 @@
+"""What the keys of keys.py and the mouse do on a job's screen."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.binding import BindingType
+
+from perftui.errors import PerftuiError
+from perftui.model.cpus import CpuMask
+from perftui.model.findings import Finding
+from perftui.session.player import JumpKind
+from perftui.ui.canvas import Scroller
+from perftui.ui.dashboard import Dashboard
+from perftui.ui.keys import bindings
+from perftui.ui.runs import RunsPane
+from perftui.ui.search import Search
+from perftui.ui.tab import Tab
+from perftui.ui.table import Table
+
+if TYPE_CHECKING:
+    from perftui.ui.threads import ThreadsPane
+
+_SKIP = 0.05
+_MOST_TO_COPY = 200
+
+
+class JobScreen(Dashboard):
+    BINDINGS: ClassVar[list[BindingType]] = bindings()
+
+    def __init__(self, tab: Tab, tabs: Sequence[Tab], hidden: set[str]) -> None:
+        super().__init__(tab, tabs, hidden)
+        self._player = tab.session.player
+        self._search = Search(self.board, self.reveal, self.footer.say)
+
+    def intercept(self, event: events.Key | events.Paste) -> bool:
+        """Whether the search prompt took it. The app asks before any binding, so that typing ahead is safe."""
+        footer = self.footer
+        footer.say("")
+        if footer.typed is None:
+            return False
+        if isinstance(event, events.Paste):
+            footer.edit(footer.typed + event.text.strip())
+        elif (query := footer.type(event)) is not None:
+            self._search.begin(query)
+        return True
+
+    def action_search(self) -> None:
+        self.footer.edit("")
+
+    def action_search_again(self, direction: int) -> None:
+        self._search.again(direction)
+
+    def action_cycle(self, direction: int) -> None:
+        if name := self.board.cycle(direction):
+            self.board.zoomed = self.board.zoomed and name
+            self.reveal(name)
+
+    def action_zoom(self) -> None:
+        self._zoom(None if self.board.zoomed else self.board.focused)
+
+    def action_open(self, name: str) -> None:
+        board = self.board
+        item = board.findings.current if (name, board.focused) == ("log", "findings") else None
+        self._zoom(None if board.zoomed == name else name)
+        if item and item.line:
+            board.log.go_to(item.line)
+
+    def _zoom(self, name: str | None) -> None:
+        self.board.zoomed = name
+        self.update()
+
+    def action_back(self) -> None:
+        if self.board.stop_search():
+            return
+        if not self.board.zoomed:
+            self.tab.picked = self.tab.marked = None
+        self._zoom(None)
+
+    def action_hide(self) -> None:
+        if name := self.board.focused:
+            self.board.hidden.add(name)
+            self._zoom(None)
+
+    def action_unhide(self) -> None:
+        self.board.hidden.clear()
+        self.update()
+
+    def action_pause(self) -> None:
+        self._player.toggle_pause()
+
+    def action_speed(self, direction: int) -> None:
+        if self.tab.view.playhead is None:
+            self.footer.say("A live view has no speed; wind it back with < first")
+        elif direction > 0:
+            self._player.faster()
+        else:
+            self._player.slower()
+
+    def action_step(self, direction: int) -> None:
+        self._player.step(direction)
+
+    def action_skip(self, direction: int) -> None:
+        self._player.skip(direction * _SKIP)
+
+    def action_jump(self, kind: JumpKind, direction: int) -> None:
+        self.tab.picked = None
+        self._player.jump(kind, direction)
+
+    def action_edge(self, direction: int) -> None:
+        """In a zoomed pane these are a pager's keys, and on the whole board the timeline's."""
+        pane, on_board = self.focused, not self.board.zoomed
+        if isinstance(pane, Scroller) and (direction > 0 or not on_board):
+            pane.action_edge(direction)
+        if on_board or not isinstance(pane, Scroller):
+            self.tab.picked = None
+            (self._player.to_end if direction > 0 else self._player.to_start)()
+            self.update()
+
+    def action_copy(self) -> None:
+        from perftui.ui.dialogs import CopySheet
+
+        run = self.tab.run
+        texts = [*run.commands, *(artifact.path for artifact in run.artifacts)] if run else []
+        if texts:
+            self.app.push_screen(CopySheet(texts[:_MOST_TO_COPY]))
+        else:
+            self.footer.say("This run names no report or command to copy")
+
+    def action_mark(self) -> None:
+        tab = self.tab
+        run, marked = tab.run, tab.numbered(tab.marked)
+        if run is None or len(tab.view.job.runs) < 2:
+            self.footer.say("Comparing needs two runs; perftui diff A B compares two logs")
+        elif marked is None or marked is run:
+            tab.marked = None if marked else run.number
+            self.reveal("runs")
+        else:
+            from perftui.ui.diff import DiffScreen
+
+            tab.marked = None
+            self.app.push_screen(DiffScreen(marked, run))
+
+    def action_export(self) -> None:
+        run, session = self.tab.run, self.tab.session
+        if run and session.can_export(run):
+            session.export(run)
+            self._zoom("results")
+        else:
+            self.footer.say("Nothing to export: that needs an unread .nsys-rep, and nsys installed")
+
+    def action_log_in(self) -> None:
+        if self.tab.view.status.state != "needs-login":
+            self.footer.say("No log-in is needed")
+            return
+        problem = ""
+        with self.app.suspend():
+            # An error that left the block would leave the screen suspended.
+            try:
+                self.tab.session.source.log_in()
+            except PerftuiError as error:
+                problem = str(error)
+            except KeyboardInterrupt:
+                problem = "The log-in was cancelled"
+        self.footer.say(problem, lasting=True)
+
+    def action_help(self) -> None:
+        from perftui.ui.dialogs import Help
+
+        self.app.push_screen(Help())
+
+    def action_save(self) -> None:
+        from perftui.ui.picture import save_svg
+
+        try:
+            self.footer.say(f"Saved {save_svg(self.app, self.tab.view.label)}")
+        except PerftuiError as error:
+            self.footer.say(str(error))
+
+    def action_redraw(self) -> None:
+        self.refresh(layout=True)
+
+    def on_verdict_clicked(self) -> None:
+        self._zoom("findings")
+
+    def on_table_moved(self, message: Table.Moved) -> None:
+        if isinstance(message.table, RunsPane) and message.row is not None:
+            self.tab.pick(message.row.number)
+            self.update()
+
+    def on_table_picked(self, message: Table.Picked) -> None:
+        if isinstance(message.table, RunsPane):
+            self._zoom(None)
+
+    def on_entry_list_picked(self) -> None:
+        item = self.board.findings.current
+        if isinstance(item, Finding):
+            self.tab.pick(item.run)
+            if item.cpus and self._point_at(item.host, item.cpus):
+                return
+        if item and item.line:
+            self.reveal("log")
+            self.board.log.go_to(item.line)
+        else:
+            self._zoom(None)
+
+    def on_threads_pane_picked(self, message: "ThreadsPane.Picked") -> None:
+        self.tab.picked = None
+        self._point_at(message.host, message.thread.cpus)
+
+    def _point_at(self, host: str | None, cpus: CpuMask) -> bool:
+        if not self.board.has_grid:
+            return False
+        self.reveal("cores")
+        self.board.grid.point_at(host, cpus)
+        return True

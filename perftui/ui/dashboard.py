@@ -1,0 +1,130 @@
+"""The screen of one job: header, verdict, panes, timeline and footer, kept in step with its view."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.geometry import Region
+from textual.screen import Screen
+from textual.timer import Timer
+from textual.widget import Widget
+
+from perftui.ui.board import Board, Placer
+from perftui.ui.footer import Footer
+from perftui.ui.header import Clock, Header, TabStrip
+from perftui.ui.hints import hints_for
+from perftui.ui.tab import Tab, silence_of, tick_seconds
+from perftui.ui.timeline import Timeline
+from perftui.ui.verdict import Verdict
+
+# Below these heights the footer, and then the tabs and the timeline, give their rows to the panes.
+_ROWS_FOR_FOOTER, _ROWS_FOR_STRIPS = 5, 8
+
+
+class Dashboard(Screen[None]):
+    AUTO_FOCUS = ""
+
+    def __init__(self, tab: Tab, tabs: Sequence[Tab], hidden: set[str]) -> None:
+        super().__init__()
+        self.tab, self._tabs = tab, tabs
+        self.footer = Footer()
+        self.verdict = Verdict(tab)
+        self.board = Board(self, tab, hidden, self.footer.say)
+        self._header, self._clock, self._strip = Header(tab), Clock(tab), TabStrip(tabs, tab)
+        self._timeline = Timeline(tab.session.player.seek)
+        self._placer = Placer()
+        self._ticker: Timer | None = None
+        # The pane that the user last chose; until then the first has the focus.
+        self._chosen: str | None = None
+        self._given: str | None = None
+
+    @property
+    def settled(self) -> bool:
+        """Whether everything that was asked of other threads is on the screen."""
+        return bool(self.board.shown) and self.verdict.settled and self.board.settled
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._clock, self._strip, self.verdict, self._timeline, self.footer)
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def on_screen_resume(self) -> None:
+        self.update()
+
+    def on_verdict_changed(self) -> None:
+        self.update()
+
+    def on_descendant_focus(self) -> None:
+        if (focused := self.board.focused) not in (None, self._given):
+            self._chosen = self._given = focused
+        self._show_hints()
+
+    def update(self) -> None:
+        if not (self.is_mounted and self.is_current and self.app.size.area):
+            return
+        self.verdict.update()
+        self.board.update(self._place_bars())
+        for bar in (self._header, self._clock, self._strip, self.verdict):
+            if bar.display:
+                bar.repaint()
+        self._keep_focus()
+        self._show_hints()
+        self._wind_clock()
+
+    def reveal(self, name: str) -> None:
+        """Bring a pane into sight and give it the focus, zooming it if the board has no room."""
+        board = self.board
+        self._chosen = name
+        if board.zoomed != name:
+            board.zoomed = None
+            self.update()
+        if name not in board.shown:
+            board.zoomed = name
+        self.update()
+
+    def _place_bars(self) -> Region:
+        """Returns the room that is left for the panes."""
+        width, height = self.app.size
+        area, playhead = Region(0, 0, width, height), self.tab.view.playhead
+
+        def take(widget: Widget, rows: int) -> None:
+            """From the top, or from the bottom if `rows` is negative."""
+            nonlocal area
+            upper, lower = area.split_horizontal(rows)
+            area, region = (upper, lower) if rows < 0 else (lower, upper)
+            self._placer.put(widget, region)
+
+        top, area = area.split_horizontal(1)
+        left, right = top.split_vertical(width - self._clock.wanted_width(width))
+        self._placer.put(self._header, left)
+        self._placer.put(self._clock, right)
+        take(self._strip, int(len(self._tabs) > 1 and height >= _ROWS_FOR_STRIPS))
+        take(self.verdict, min(area.height, len(self.verdict.draw(width, max(1, min(4, height // 8))))))
+        take(self.footer, -int(height >= _ROWS_FOR_FOOTER))
+        take(self._timeline, -int(playhead is not None and height >= _ROWS_FOR_STRIPS))
+        if playhead:
+            self._timeline.show(playhead)
+        return area
+
+    def _keep_focus(self) -> None:
+        shown = self.board.shown
+        wanted = self._chosen if self._chosen in shown else next(iter(shown))
+        # While the terminal's window is not the active one, Textual holds the focus back.
+        if self.app.app_focus and (wanted != self._given or self.board.focused is None):
+            self._given = wanted
+            self.board.focus(wanted)
+
+    def _show_hints(self) -> None:
+        self.footer.show(hints_for(self.tab, self.board, len(self._tabs)))
+
+    def _wind_clock(self) -> None:
+        """Waits grow while nothing arrives, and a mount that hangs sends no word of it."""
+        if self._ticker is None:
+            silence = silence_of(self.tab.view)
+            step = tick_seconds(float("inf") if silence is None else silence)
+            self._ticker = self.set_timer(step - (silence or 0) % step + 0.01, self._tick)
+
+    def _tick(self) -> None:
+        self._ticker = None
+        self.tab.update()
+        self.update()

@@ -1,0 +1,157 @@
+"""What opens over the job's screen: the help, the quit question and the copy sheet."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+from rich.cells import chop_cells
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+
+from perftui.framing.sanitise import one_line
+from perftui.ui.canvas import Canvas, Scroller, set_titles
+from perftui.ui.entries import EntryList
+from perftui.ui.keys import GROUPS
+from perftui.ui.lines import Line, fit, gap, shorten, span, wrap
+from perftui.ui.look import Look
+
+Leaving = Literal["leave", "stop"]
+
+_KEY_WIDTH, _HELP_COLUMN = 10, 47
+
+
+class _KeyList(Scroller):
+    _top = 0
+
+    def rows(self, width: int) -> list[Line]:
+        look = self.look
+        columns: list[list[Line]] = [[] for _ in range(max(1, min(3, (width + 1) // _HELP_COLUMN)))]
+        for title, keys in GROUPS.items():
+            column = min(columns, key=len)
+            column += [*([[]] if column else []), [span(title, look.strong)]]
+            column += [[span(key.shown.ljust(_KEY_WIDTH), look.key), span(key.does, look.text)] for key in keys]
+        if len(columns) == 1:
+            return columns[0]
+        return [
+            [part for column in columns for part in fit(column[y] if y < len(column) else [], _HELP_COLUMN - 1, look)]
+            for y in range(max(map(len, columns)))
+        ]
+
+    def action_move(self, lines: int) -> None:
+        self._top += lines
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        rows = self.rows(width)
+        self._top = max(0, min(self._top, len(rows) - height))
+        return self.with_scroll_bar(rows[self._top : self._top + height], self._top, len(rows), width)
+
+
+class Help(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark,f1,enter", "dismiss")]
+
+    def compose(self) -> ComposeResult:
+        keys = _KeyList(classes="pane")
+        set_titles(keys, "Keys", "↑↓ scroll · esc close")
+        yield keys
+
+    def on_resize(self) -> None:
+        keys = self.query_one(_KeyList)
+        keys.styles.width = width = min(
+            self.size.width, max(1, min(3, (self.size.width - 3) // _HELP_COLUMN)) * _HELP_COLUMN + 4
+        )
+        keys.styles.height = min(self.size.height, len(keys.rows(width - 4)) + 2)
+
+
+class Menu(EntryList):
+    """A title and a line of detail for each entry; beside each other with `compact`."""
+
+    def __init__(self, entries: Sequence[tuple[str, str]], compact: bool = False, classes: str = "pane") -> None:
+        super().__init__(classes=classes)
+        self._entries, self._compact, self.total = entries, compact, len(entries)
+        self._title_width = max((len(title) for title, _ in entries), default=0)
+
+    def entry(self, index: int, width: int) -> list[Line]:
+        look, (title, detail) = self.look, self._entries[index]
+        pointer = span(f"{look.glyphs.pointer if index == self.cursor else ' '} ", look.key)
+        if self._compact:
+            room = min(self._title_width, width * 3 // 5 if detail else width - 2)
+            name = fit([span(shorten(one_line(title), room, look), look.text)], room, look)
+            return [[pointer, *name, *([gap(2), span(detail, look.muted)] if detail else [])]]
+        return [[pointer, span(title, look.strong)], *wrap([gap(2), span(detail, look.muted)], width, indent=2)]
+
+
+class QuitQuestion(ModalScreen[Leaving | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss(None)"),
+        Binding("l,q", "dismiss('leave')"),
+        Binding("s", "dismiss('stop')"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        menu = Menu(
+            [
+                ("Leave it running (l)", "Its log keeps growing; open it again at any time."),
+                ("Stop it (s)", "Politely, so that a profiler still writes its report."),
+            ]
+        )
+        set_titles(menu, "The job is still running", "enter choose · esc stay")
+        yield menu
+
+    def on_entry_list_picked(self, message: EntryList.Picked) -> None:
+        self.dismiss("stop" if message.index else "leave")
+
+
+class _Whole(Canvas):
+    """No border and no margin, so that the terminal's own selection takes the text and nothing else."""
+
+    text = ""
+
+    def rows(self, width: int, look: Look) -> list[Line]:
+        heading = "Sent to the clipboard. If your terminal cannot copy, select it here with Shift held:"
+        body = [[span(row, look.strong)] for row in chop_cells(self.text, max(2, width))]
+        return [*wrap([span(heading, look.ok)], width), *body]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self.rows(width, self.look)[-height:]
+
+
+class CopySheet(ModalScreen[None]):
+    """The text under the cursor is always the one on the clipboard."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss"), Binding("c", "next")]
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        super().__init__()
+        self._texts = [one_line(text) for text in texts]
+        self._menu, self._whole = Menu([(text, "") for text in self._texts], compact=True), _Whole()
+
+    def compose(self) -> ComposeResult:
+        set_titles(self._menu, "Copy", ("↑↓ copy another · " if len(self._texts) > 1 else "") + "esc close")
+        yield from (self._menu, self._whole)
+
+    def on_mount(self) -> None:
+        self._copy()
+
+    def action_next(self) -> None:
+        self._menu.action_move(1 if self._menu.cursor < len(self._texts) - 1 else -len(self._texts))
+
+    def on_entry_list_moved(self) -> None:
+        self._copy()
+
+    def on_entry_list_picked(self) -> None:
+        if self._whole.text == self._texts[self._menu.cursor]:
+            self.dismiss()
+        else:
+            self._copy()
+
+    def _copy(self) -> None:
+        self._whole.text = self._texts[self._menu.cursor]
+        self.app.copy_to_clipboard(self._whole.text)
+        self.on_resize()
+        self._whole.repaint()
+
+    def on_resize(self) -> None:
+        width, height = self.app.size
+        self._whole.styles.height = rows = min(height - 1, len(self._whole.rows(width, self._whole.look)))
+        self._menu.styles.height = max(1, min(len(self._texts) + 2, 12, height - rows))

@@ -1,0 +1,73 @@
+"""Paces the screen: a change after a quiet spell is painted at once, and a steady stream within a CPU budget."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from perftui.ui.tab import Tab
+
+# The share of a core that drawing may take beside a job, and during a replay.
+_LIVE_SHARE, _REPLAY_SHARE = 0.02, 0.3
+_BURST_SECONDS = 0.05
+_SHORTEST_FRAME, _LONGEST_FRAME = 1 / 30, 0.5
+
+
+class Feed:
+    def __init__(self, tabs: Sequence[Tab], show: Callable[[Tab], object]) -> None:
+        """`show` is called on the event loop for each tab that has changed, and must update it."""
+        self._tabs, self._show = tabs, show
+        self._loop = asyncio.get_running_loop()
+        self._changed: set[Tab] = set(tabs)
+        self._timer: asyncio.TimerHandle | None = None
+        self._stopped = False
+        self._last_frame = 0.0
+        # CPU seconds that may still be spent at the full frame rate, as of `_settled`.
+        self._credit = _BURST_SECONDS
+        self._settled = time.monotonic(), time.thread_time()
+        for tab in tabs:
+            tab.session.on_change = partial(self._wake, tab)
+        self._schedule()
+
+    def hurry(self) -> None:
+        """The user did something, and what follows from it must not wait."""
+        self._credit = _BURST_SECONDS
+        self._settled = time.monotonic(), time.thread_time()
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._schedule()
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._timer:
+            self._timer.cancel()
+
+    def _wake(self, tab: Tab) -> None:
+        # The session may outlive the loop.
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._note, tab)
+
+    def _note(self, tab: Tab) -> None:
+        self._changed.add(tab)
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self._timer or self._stopped:
+            return
+        replaying = any(tab.view.playhead and tab.view.playhead.pacing != "live" for tab in self._changed)
+        share = _REPLAY_SHARE if replaying else _LIVE_SHARE
+        (then, spent), self._settled = self._settled, (time.monotonic(), time.thread_time())
+        now = self._settled[0]
+        self._credit += (now - then) * share - (self._settled[1] - spent)
+        self._credit = max(-_LONGEST_FRAME * share, min(_BURST_SECONDS, self._credit))
+        due = min(now - min(0.0, self._credit) / share, self._last_frame + _LONGEST_FRAME)
+        self._timer = self._loop.call_later(max(due, self._last_frame + _SHORTEST_FRAME) - now, self._frame)
+
+    def _frame(self) -> None:
+        self._timer, self._last_frame = None, time.monotonic()
+        changed, self._changed = self._changed, set()
+        for tab in self._tabs:
+            if tab in changed:
+                self._show(tab)

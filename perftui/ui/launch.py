@@ -1,0 +1,33 @@
+"""The ways into the screen."""
+
+import gc
+from dataclasses import dataclass
+
+from perftui.session.session import Session
+from perftui.settings import ScreenOptions
+from perftui.ui.app import PerftuiApp
+from perftui.ui.look import colour_depth
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An entry of the picker, and the arguments that open it."""
+
+    title: str
+    detail: str
+    argv: tuple[str, ...]
+
+
+def launch(sessions: list[Session], options: ScreenOptions) -> None:
+    """Show sessions that have been started, until the user leaves. Raises SystemExit after a signal."""
+    app = PerftuiApp(sessions, options, colour_depth())
+    # The modules' objects live for ever, and walking them is most of what a full collection costs.
+    gc.freeze()
+    app.run_on_terminal()
+
+
+def pick(choices: list[Choice], options: ScreenOptions) -> Choice | None:
+    from perftui.ui.picker import Picker
+
+    index = Picker([(choice.title, choice.detail) for choice in choices], options, colour_depth()).run_on_terminal()
+    return None if index is None else choices[index]

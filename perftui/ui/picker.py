@@ -1,0 +1,34 @@
+"""The list that bare `perftui` offers."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from perftui.settings import ScreenOptions
+from perftui.ui.canvas import set_titles
+from perftui.ui.dialogs import Menu
+from perftui.ui.entries import EntryList
+from perftui.ui.look import Depth
+from perftui.ui.terminal import TerminalApp
+
+
+class Picker(TerminalApp[int | None]):
+    """Returns the index of the entry that was chosen."""
+
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,escape", "leave")]
+
+    def __init__(self, entries: Sequence[tuple[str, str]], options: ScreenOptions, depth: Depth = "full") -> None:
+        super().__init__(options, depth)
+        self._entries = entries
+
+    def compose(self) -> ComposeResult:
+        menu = Menu(self._entries, compact=True)
+        menu.styles.height = len(self._entries) + 4
+        set_titles(menu, "perftui: what would you like to watch?", "↑↓ move · enter open · q quit")
+        yield menu
+
+    def on_entry_list_picked(self, message: EntryList.Picked) -> None:
+        self.exit(message.index)

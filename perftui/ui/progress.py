@@ -1,0 +1,117 @@
+"""The progress pane: a run's phases and bars, and the reports that came of them."""
+
+import posixpath
+
+from rich.cells import cell_len, set_cell_size
+
+from perftui.framing.sanitise import one_line
+from perftui.model.run import Artifact, Bar, Run
+from perftui.ui.canvas import Scroller, set_titles
+from perftui.ui.lines import Line, gap, progress_bar, shorten, span, spread
+from perftui.ui.tab import stepped
+from perftui.units import age, duration
+
+_STILL_SECONDS = 3
+_MIN_BAR = 8
+_NOTE_WIDTH = len("still 59 min")
+
+
+def progress_rows(run: Run) -> int:
+    return len(run.progress) + len(run.artifacts)
+
+
+class ProgressPane(Scroller):
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: Run | None = None
+        self._now: float | None = None
+        # None keeps the first unfinished bar, or else the end, in sight.
+        self._top: int | None = None
+        self._shown_top = 0
+
+    def show(self, run: Run | None, now: float | None) -> None:
+        if run and self._run and run.number != self._run.number:
+            self._top = None
+        self._run, self._now = run, now
+        bars = [bar for bar in run.progress if bar.percent is not None] if run else []
+        done = sum(bar.finished for bar in bars)
+        set_titles(self, "Progress", f"{done:,} of {len(bars):,} done" if len(bars) > 3 else "")
+        self.repaint()
+
+    def action_move(self, lines: int) -> None:
+        self._top = max(0, self._shown_top + lines)
+        if self._run is None or self._top > progress_rows(self._run) - self.size.height:
+            self._top = None
+        self.repaint()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        run = self._run
+        if run is None or not (total := progress_rows(run)):
+            return [[span("This run shows no phases or progress bars.", self.look.muted)]]
+        active = next((y for y, bar in enumerate(run.progress) if not bar.finished), total)
+        top = self._shown_top = max(0, min(active if self._top is None else self._top, total - height))
+        inner = width - 2 if total > height else width
+        bars = run.progress[top : top + height]
+        first_artifact = max(0, top - len(run.progress))
+        artifacts = run.artifacts[first_artifact : first_artifact + height - len(bars)]
+        lines = self._bars(bars, run, inner) + [self._artifact(artifact, inner) for artifact in artifacts]
+        return self.with_scroll_bar(lines, top, total, width)
+
+    def _bars(self, bars: tuple[Bar, ...], run: Run, width: int) -> list[Line]:
+        look, glyphs = self.look, self.look.glyphs
+        measured = [bar for bar in bars if bar.percent is not None]
+        stage_width = max((len(_stage(bar)) for bar in measured), default=0)
+        timed = any(bar.changed_at is not None for bar in measured) and self._now is not None
+        note_width = _NOTE_WIDTH + 1 if timed and width >= 34 else 0
+        room = width - len("x  100%") - 1 - stage_width - note_width
+        longest = max((cell_len(one_line(bar.name[:200])) for bar in measured), default=0)
+        name_width = max(1, min(longest, room - max(_MIN_BAR, room // 3)))
+        lines = []
+        for bar in bars:
+            if bar.finished:
+                glyph, style = glyphs.ok, look.ok
+            elif run.status == "running":
+                glyph, style = glyphs.active, look.accent
+            else:
+                glyph, style = (glyphs.error, look.error) if run.status == "failed" else (glyphs.open, look.muted)
+            line, name, note = [span(glyph + " ", style)], one_line(bar.name[:200]), self._note(bar, run)
+            if bar.percent is None:
+                line.append(span(name, look.text))
+            else:
+                line += [
+                    span(set_cell_size(shorten(name, name_width, look), name_width), look.text),
+                    span(_stage(bar).rjust(stage_width) + " ", look.muted),
+                    *progress_bar(bar.percent / 100, max(1, room - name_width), style, look),
+                    span(f"{bar.percent:>4}%", look.strong),
+                ]
+                note = note if note_width else []
+            lines.append(spread(line, note, width, look))
+        return lines
+
+    def _note(self, bar: Bar, run: Run) -> Line:
+        look, now = self.look, self._now
+        if now is None:
+            return []
+        if bar.finished:
+            took = bar.ended_at - bar.began_at if bar.ended_at is not None and bar.began_at is not None else 0
+            return [span(duration(took), look.muted)] if took > 0 else []
+        if run.status != "running":
+            return []
+        still = 0 if bar.changed_at is None else now - bar.changed_at
+        if bar.percent is not None and bar.eta is not None and bar.eta > now:
+            left = bar.eta - now
+            return [span(f"ETA {age(stepped(left) if still >= _STILL_SECONDS else left)}", look.accent)]
+        if bar.percent is not None and still >= _STILL_SECONDS:
+            return [span(f"still {age(stepped(still))}", look.warning)]
+        return [] if bar.began_at is None else [span(age(stepped(now - bar.began_at)), look.muted)]
+
+    def _artifact(self, artifact: Artifact, width: int) -> Line:
+        look = self.look
+        path = shorten(one_line(artifact.path.rstrip("/")), width - 2, look, keep_end=True)
+        name = posixpath.basename(path)
+        folder = span(path[: len(path) - len(name)], look.muted)
+        return [span(look.glyphs.pointer, look.accent), gap(), folder, span(name, look.text)]
+
+
+def _stage(bar: Bar) -> str:
+    return f" {bar.stage}/{bar.stages}" if bar.stage and bar.stages and bar.stages > 1 else ""

@@ -1,0 +1,107 @@
+"""The runs pane: a row a run, with a column for each kind of figure that the runs have."""
+
+from collections.abc import Callable, Sequence
+
+from rich.style import Style
+
+from perftui.model.findings import Finding
+from perftui.model.run import Run, Transfer
+from perftui.ui.canvas import set_titles
+from perftui.ui.look import Look
+from perftui.ui.tab import Tab
+from perftui.ui.table import Column, Table
+from perftui.units import count, duration
+
+# Columns are chosen from this many runs at each end, so that a frame stays cheap.
+_SAMPLE = 500
+
+
+def _main_transfer(run: Run) -> Transfer | None:
+    return max((copy for copy in run.transfers if copy.gb_per_s), key=lambda copy: copy.bytes or 0, default=None)
+
+
+def _bandwidth(run: Run) -> float | None:
+    return copy.gb_per_s if (copy := _main_transfer(run)) else None
+
+
+def _figure(
+    title: str, value: Callable[[Run], float | None], spell: Callable[[float], str], colour: int | None = None
+) -> Column[Run]:
+    """A figure with a `colour` gets a bar; the others are shown where there is room."""
+    return Column(
+        title,
+        lambda run: "" if (found := value(run)) is None else spell(found),
+        value=value,
+        bar=colour is not None,
+        minor=colour is None,
+        style=lambda _, look: look.muted if colour is None else look.rank(colour),
+    )
+
+
+_FIGURES = (
+    _figure("real", lambda run: run.timing.real if run.timing else None, duration, colour=0),
+    _figure("GB/s", _bandwidth, "{:,.1f}".format, colour=1),
+    _figure("tokens/s", lambda run: run.metrics.get("tokens_per_s"), "{:,.1f}".format, colour=2),
+)
+_MINOR_FIGURES = (
+    Column[Run]("copy", lambda run: copy.direction if (copy := _main_transfer(run)) else "", minor=True),
+    _figure("threads", lambda run: len(run.placement.threads) or None, "{:,}".format),
+    _figure("ranks", lambda run: len(run.placement.ranks) or None, "{:,}".format),
+    _figure("prompt/s", lambda run: run.metrics.get("prompt_tokens_per_s"), "{:,.1f}".format),
+    _figure("user", lambda run: run.timing.user if run.timing else None, duration),
+    _figure("sys", lambda run: run.timing.sys if run.timing else None, duration),
+)
+
+
+def worth_a_table(runs: Sequence[Run]) -> bool:
+    return len(runs) > 1 or any(column.text(run) for run in runs for column in _FIGURES)
+
+
+class RunsPane(Table[Run]):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(empty="No run yet.")
+        self.always_lit = True
+        self._tab = tab
+        self._worst: dict[int, Finding] = {}
+        self._shown: tuple[object, ...] = (None, None, None, None)
+
+    def update(self) -> None:
+        tab, view = self._tab, self._tab.view
+        runs, run = view.job.runs, tab.run
+        state = runs, run, view.findings, tab.marked
+        if runs is self._shown[0] and run is self._shown[1] and state[2:] == self._shown[2:]:
+            return
+        self._shown = state
+        self._worst = {finding.run: finding for finding in reversed(view.findings) if finding.severity != "info"}
+        self.show(self._columns_for(runs), runs, identity=lambda run: run.number)
+        if run and self.current and self.current.number != run.number:
+            self.point_at(next((index for index, row in enumerate(self.rows) if row is run), 0))
+        subtitle = f"run {tab.marked:,} marked: m on another compares" if tab.marked else ""
+        set_titles(self, "Runs", subtitle or (count(len(runs), "run") if len(runs) > 20 else ""))
+
+    def _columns_for(self, runs: Sequence[Run]) -> list[Column[Run]]:
+        sample = runs if len(runs) <= 2 * _SAMPLE else [*runs[:_SAMPLE], *runs[-_SAMPLE:]]
+        fault = Column[Run]("finding", self._fault, style=lambda run, look: self._mark(run, look)[1], minor=True)
+        status = Column[Run]("status", lambda run: run.status, style=lambda _, look: look.muted, minor=True)
+        optional = [*_FIGURES, status, fault, *_MINOR_FIGURES]
+        return [
+            Column("", lambda run: self._mark(run, self.look)[0], style=lambda run, look: self._mark(run, look)[1]),
+            Column("#", lambda run: str(run.number), value=lambda run: run.number, style=lambda _, look: look.muted),
+            Column("name", lambda run: run.name, flexible=True),
+            *(column for column in optional if any(map(column.text, sample))),
+        ]
+
+    def _fault(self, run: Run) -> str:
+        return finding.id if (finding := self._worst.get(run.number)) else ""
+
+    def _mark(self, run: Run, look: Look) -> tuple[str, Style]:
+        glyphs = look.glyphs
+        if run.number == self._tab.marked:
+            return glyphs.pointer, look.match
+        if finding := self._worst.get(run.number):
+            return look.severity(finding.severity)
+        return {
+            "running": (glyphs.active, look.accent),
+            "done": (glyphs.ok, look.ok),
+            "failed": (glyphs.error, look.error),
+        }.get(run.status, (glyphs.open, look.muted))

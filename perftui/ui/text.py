@@ -1,0 +1,105 @@
+"""The text pane: the program's own output, following its end until the user scrolls back."""
+
+from collections.abc import Iterator
+
+from perftui.model.output import Output
+from perftui.model.run import Run
+from perftui.ui.canvas import Scroller, set_titles
+from perftui.ui.lines import Line, span, width_of
+from perftui.ui.prose import FENCE, prose_rows
+
+# A cell may take this many raw bytes: wide characters, colour codes and prefixes.
+_BYTES_PER_CELL = 4
+
+
+def text_rows(runs: tuple[Run, ...], width: int, at_most: int) -> int:
+    """About how many rows the output fills; 0 if it is blank."""
+    rows = 0
+    for run in runs:
+        if len(run.output.raw) > 2 * width * at_most:
+            return at_most
+        if text := run.output.text:
+            rows += sum(len(line) * 21 // 20 // width + 1 for line in text.split("\n")) + bool(rows)
+    return min(rows, at_most)
+
+
+class TextPane(Scroller):
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs: tuple[Run, ...] = ()
+        self._streaming = False
+        # While the user reads, the text holds still: the runs as they were, their rows, and the first row shown.
+        self._held: tuple[Run, ...] | None = None
+        self._held_rows: tuple[object, list[Line]] = (None, [])
+        self._top = 0
+
+    def show(self, runs: tuple[Run, ...], streaming: bool) -> None:
+        """`runs` is a run, and after it any trailing output."""
+        before = self._runs
+        if [run.number for run in runs[:1]] != [run.number for run in before[:1]]:
+            self._held = None
+        changed = [(run.output, run.generated) for run in runs] != [(run.output, run.generated) for run in before]
+        changed |= streaming != self._streaming
+        self._runs, self._streaming = runs, streaming
+        self._set_titles()
+        if changed:
+            self.repaint()
+
+    def _set_titles(self) -> None:
+        run = self._runs[0] if self._runs else None
+        rates = (("prompt_tokens_per_s", "prompt {:,.1f} tokens/s"), ("tokens_per_s", "{:,.1f} tokens/s"))
+        facts = [spelling.format(run.metrics[key]) for key, spelling in rates if run and key in run.metrics]
+        if self._held:
+            facts.append("scrolled back: End follows")
+        set_titles(self, "Generated text" if run and run.generated else "Output", " · ".join(facts))
+
+    def action_move(self, lines: int) -> None:
+        width, height = self.size
+        if self._held is None:
+            if lines >= 0:
+                return
+            self._held, self._held_rows = self._runs, (None, [])
+            self._top = len(self._all_rows(width)) - height
+        self._top = max(0, self._top + lines)
+        if self._top >= len(self._all_rows(width)) - height:
+            self._held = None
+        self._set_titles()
+        self.repaint()
+
+    def _all_rows(self, width: int) -> list[Line]:
+        if self._held_rows[0] != (width, self.look):
+            runs = self._held or ()
+            rows = list(self._rows_backwards(runs, width, None))
+            if runs and runs[0].output.truncated:
+                rows.append([span("Earlier output is in the log: press l.", self.look.muted)])
+            self._held_rows = (width, self.look), rows[::-1]
+        return self._held_rows[1]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if self._held:
+            rows = self._all_rows(width)
+            self._top = max(0, min(self._top, len(rows) - height))
+            return self.with_scroll_bar(rows[self._top : self._top + height], self._top, len(rows), width)
+        newest = self._rows_backwards(self._runs, width, width * height * _BYTES_PER_CELL)
+        rows = [row for _, row in zip(range(height), newest, strict=False)][::-1]
+        if not rows:
+            return [[span("The program has printed nothing of its own.", self.look.muted)]]
+        if self._streaming and width_of(rows[-1]) < width:
+            rows[-1] = [*rows[-1], span(self.look.glyphs.caret, self.look.accent)]
+        return rows
+
+    def _rows_backwards(self, runs: tuple[Run, ...], width: int, size: int | None) -> Iterator[Line]:
+        """From the last row up, so that following wraps only what is seen. The last column is the scroll bar's."""
+        look = self.look
+        for run in reversed(runs):
+            text = run.output.text if size is None else run.output.recent(size)
+            in_code = run.generated and _ends_in_code(run.output)
+            for line in reversed(text.split("\n")) if text else ():
+                yield from reversed(prose_rows(line, width - 1, look, run.generated, in_code))
+                in_code ^= run.generated and line.lstrip().startswith(FENCE)
+            if text and run is not runs[0]:
+                yield [span(look.glyphs.track * 2, look.faint), span(" after the run", look.muted)]
+
+
+def _ends_in_code(output: Output) -> bool:
+    return output.raw.count(FENCE.encode()) % 2 == 1

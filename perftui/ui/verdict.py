@@ -1,0 +1,137 @@
+"""The lines under the header: what is wrong with the source, the verdict on the job, and the latest note."""
+
+from textual import events
+from textual.message import Message
+
+from perftui.analysis.placement import placement_summary
+from perftui.model.findings import Finding
+from perftui.model.placement import Placement
+from perftui.ui.canvas import Canvas
+from perftui.ui.errand import Errand
+from perftui.ui.lines import Line, fit, gap, span, spread, width_of, wrap
+from perftui.ui.tab import Tab, silence_of, stepped
+from perftui.units import age, count
+
+_LONG_SILENCE_SECONDS = 60
+_LONGEST_MESSAGE = 1000
+_HOW_TO_GET_BINDINGS = "OMP_DISPLAY_AFFINITY=true or perftui run --bindings prints them"
+
+
+class Verdict(Canvas):
+    class Clicked(Message):
+        pass
+
+    class Changed(Message):
+        """Its text arrived late, and may need another height."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self._tab = tab
+        self._asked: tuple[int, Placement] | None = None
+        self._summary: tuple[int, str | None] = (0, None)
+        self._errand = Errand(self, self._keep_summary)
+        self._asking = False
+
+    def update(self) -> None:
+        run, asked = self._tab.run, self._asked
+        if run and not self._tab.headline and not (asked and asked[0] == run.number and asked[1] is run.placement):
+            self._asked, self._asking = (run.number, run.placement), True
+            self._errand.run(lambda: (run.number, placement_summary(run)))
+            self._asking = False
+
+    @property
+    def settled(self) -> bool:
+        return not self._errand.busy
+
+    def _keep_summary(self, summary: tuple[int, str | None]) -> None:
+        self._summary = summary
+        if not self._asking:
+            self.post_message(self.Changed())
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        """As few lines as it needs, up to `height`."""
+        trouble = self._trouble()
+        lines = self._paragraph(trouble, [], width, max(1, height - 1)) if trouble else []
+        if len(lines) < height and (self._tab.run or not trouble):
+            lines += self._paragraph(*self._verdict(), width, height - len(lines))
+        if len(lines) < height:
+            lines += self._aside(width)
+        return lines
+
+    def _paragraph(self, text: Line, corner: Line, width: int, height: int) -> list[Line]:
+        look = self.look
+        corner = [*corner, gap()] if corner and width >= 60 else []
+        room = width - width_of(corner) - 2
+        rows = wrap(text, room, indent=2)
+        if len(rows) > height:
+            rows[height - 1 :] = [fit([*rows[height - 1], gap(), *rows[height][1:], gap(room)], room, look)]
+        return [spread([gap(), *row], corner if y == 0 else [], width, look) for y, row in enumerate(rows)]
+
+    def _trouble(self) -> Line:
+        look, status, error = self.look, self._tab.view.status, self._tab.session.error
+        detail = status.detail[:_LONGEST_MESSAGE]
+        if status.state == "failed":
+            return [span(f"{look.glyphs.error} {error or detail}", look.error)]
+        if status.state == "waiting":
+            return [span(f"{look.glyphs.open} {detail or 'Waiting for the log'}", look.warning)]
+        cause = f": {detail.rstrip('.')}." if detail else "."
+        if status.state == "reconnecting":
+            return [span(f"{look.glyphs.warning} Not live, reconnecting{cause}", look.warning)]
+        if status.state == "needs-login":
+            prompt = [span(" Press ", look.text), span("a", look.key), span(" to log in again.", look.text)]
+            return [span(f"{look.glyphs.warning} Not live{cause}", look.warning), *prompt]
+        return []
+
+    def _verdict(self) -> tuple[Line, Line]:
+        look, view, run, finding = self.look, self._tab.view, self._tab.run, self._tab.headline
+        if finding:
+            place = view.findings.index(finding) + 1
+            total = len(view.findings)
+            return self._finding(finding), [span(f"{place:,} of {total:,}", look.muted)] if total > 1 else []
+        faults = sum(finding.severity != "info" for finding in view.findings)
+        corner = [span(f"{count(faults, 'finding')} in other runs", look.warning)] if faults else []
+        if run and self._summary[0] == run.number and (summary := self._summary[1]):
+            return [span(f"{look.glyphs.ok} ", look.ok), *self._scope(), span(summary, look.ok)], corner
+        if run is None:
+            text = "Reading the log" if view.status.state == "reading" else "No output yet"
+        elif not self.settled or run.placement.threads or run.placement.ranks:
+            text = "Judging the placement" if not self.settled else "The bindings give too little for a verdict"
+        elif view.samples:
+            text = "No fault in the live samples; the log has no bindings to compare them with"
+        else:
+            text = f"No bindings: {_HOW_TO_GET_BINDINGS}"
+        return [span(f"{look.glyphs.open} ", look.muted), *self._scope(), span(text, look.muted)], corner
+
+    def _finding(self, finding: Finding) -> Line:
+        look, tab = self.look, self._tab
+        glyph, style = look.severity(finding.severity)
+        line = [span(f"{glyph} ", style), *self._scope()]
+        if len(tab.view.job.runs) > 1 and not tab.view.is_preview:
+            line.append(span(f"Run {finding.run:,}: ", style))
+        message = " ".join(finding.message[:_LONGEST_MESSAGE].split())
+        if not finding.advice:
+            return [*line, span(message, style)]
+        return [*line, span(message.rstrip(".") + ". ", style), span(finding.advice[:_LONGEST_MESSAGE], look.text)]
+
+    def _scope(self) -> Line:
+        view = self._tab.view
+        if view.is_preview:
+            return [span("From the end of the log only: ", self.look.warning)]
+        partial = view.loading is not None and self._tab.run
+        return [span("From part of the log: ", self.look.warning)] if partial else []
+
+    def _aside(self, width: int) -> list[Line]:
+        look, view, run = self.look, self._tab.view, self._tab.run
+        silence = silence_of(view) or 0
+        following = view.status.state == "following" and not view.job.ended
+        if view.notes:
+            text = view.notes[-1].message[:_LONGEST_MESSAGE]
+        elif following and run and run.status == "running" and silence >= _LONG_SILENCE_SECONDS:
+            text = f"No output for {age(stepped(silence))}; it may be buffered"
+        else:
+            return []
+        corner = [span(count(len(view.notes), "note"), look.muted)] if len(view.notes) > 1 else []
+        return self._paragraph([span(f"{look.glyphs.info} {text}", look.muted)], corner, width, 1)
+
+    def on_click(self, _event: events.Click) -> None:
+        self.post_message(self.Clicked())
