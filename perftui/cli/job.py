@@ -1,0 +1,34 @@
+"""Watch a Slurm job, here or through SSH.
+
+It waits while the job is pending, follows its stdout and stderr, and shows how it ended.
+Quitting leaves the job alone.
+
+examples:
+  perftui job 4412
+  perftui job 4412_7              one task of an array
+  perftui job login1:4412 --sample
+"""
+
+import argparse
+
+from perftui.cli.options import add_screen_options, add_source_options, open_session, source_options
+from perftui.cli.watching import has_terminal, watch
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", metavar="[HOST:]JOBID", help="the job's id, after a login node if Slurm is not here")
+    parser.add_argument(
+        "--sample",
+        action="store_true",
+        help="show the nodes' topology and where threads really run, from one light srun --overlap step",
+    )
+    add_source_options(parser)
+    add_screen_options(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    from perftui.sources.slurm import open_job
+
+    source = open_job(args.job, source_options(args, follow=True), args.sample)
+    watch([open_session(source, args, follow=True, interactive=has_terminal())], args)
+    return 0

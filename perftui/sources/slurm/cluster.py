@@ -1,0 +1,116 @@
+"""The machine on which Slurm's commands run and the job's files can be read."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from perftui.files import Files, LocalFiles
+from perftui.sources.base import Source, Status
+from perftui.sources.children import end_child
+
+NOT_FOUND = 127
+# Slurm's commands take options from these, which inside an allocation describe another job.
+_OPTION_PREFIXES = ("SLURM_", "SRUN_", "SQUEUE_", "SACCT_")
+_KEPT_PREFIXES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
+
+
+class Answer(NamedTuple):
+    """`text` is stdout and stderr together."""
+
+    status: int
+    text: str
+
+
+class Pipe(Protocol):
+    """A running command whose stdout carries its stderr too. It ends when its input does."""
+
+    @property
+    def process(self) -> "subprocess.Popen[bytes]": ...
+
+    def close(self) -> None: ...
+
+
+class Cluster(Protocol):
+    # "on this machine" or "on HOST".
+    where: str
+    files: Files
+
+    def log_in(self) -> None:
+        """Raises PerftuiError."""
+
+    def run(self, command: Sequence[str], seconds: float = 30) -> Answer:
+        """Raises OSError if the command could not be asked, or took longer than it should."""
+
+    def start(self, command: Sequence[str]) -> Pipe:
+        """Raises OSError."""
+
+    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source: ...
+
+    def trouble(self) -> Status | None: ...
+
+    def close(self) -> None: ...
+
+
+class _LocalPipe(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+
+    def close(self) -> None:
+        end_child(self.process, patience=2)
+
+
+class LocalCluster:
+    where = "on this machine"
+    files: Files = LocalFiles()
+
+    def log_in(self) -> None:
+        pass
+
+    def run(self, command: Sequence[str], seconds: float = 30) -> Answer:
+        if not shutil.which(command[0]):
+            return Answer(NOT_FOUND, "")
+        try:
+            done = subprocess.run(
+                command,
+                env=_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=seconds,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(f"{command[0]} has not answered for {seconds:g} s") from None
+        return Answer(done.returncode, os.fsdecode(done.stdout))
+
+    def start(self, command: Sequence[str]) -> Pipe:
+        # Its own session keeps Ctrl+C and Ctrl+Z, which srun takes as orders, away from it.
+        process = subprocess.Popen(
+            command,
+            env=_environment(),
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        return _LocalPipe(process)
+
+    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source:
+        from perftui.sources.file import FileSource
+
+        return FileSource(path, follow=follow, stream=stream)
+
+    def trouble(self) -> Status | None:
+        return None
+
+    def close(self) -> None:
+        pass
+
+
+def _environment() -> dict[str, str]:
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(_KEPT_PREFIXES) or not name.startswith(_OPTION_PREFIXES)
+    }

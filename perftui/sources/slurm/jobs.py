@@ -1,0 +1,242 @@
+"""What Slurm says of a job, parsed and put into words. No I/O."""
+
+import posixpath
+import re
+import signal
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from perftui.errors import PerftuiError
+from perftui.framing.sanitise import one_line
+from perftui.model.events import JobEnded
+
+_JOB_ID = re.compile(r"([0-9]{1,10})(?:([_+][0-9]{1,10})|_\[[0-9,:%.-]*\]?)?")
+# Values that may hold spaces and "=". Each runs to the end of its line.
+_FREE_TEXT = re.compile(r"(?:^ +| )(JobName|WorkDir|StdOut|StdErr|StdIn|Command|\w*Comment|SubmitLine|Extra)=(.*)")
+_FIELD = re.compile(r"(?<!\S)([\w/:]+)=(\S*)")
+_REASON = re.compile(r" Reason=(.*?)(?: FailedNode=| Dependency=|$)")
+_PATTERN = re.compile(r"%([0-9]{0,2})(.)")
+_NO_TASK = "4294967294"
+_NOT_STARTED = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
+# The final states, each with its words.
+_ENDINGS = {
+    "COMPLETED": "completed",
+    "FAILED": "failed",
+    "TIMEOUT": "reached its time limit",
+    "CANCELLED": "was cancelled",
+    "OUT_OF_MEMORY": "ran out of memory",
+    "NODE_FAIL": "lost a node",
+    "BOOT_FAIL": "could not boot its nodes",
+    "PREEMPTED": "was preempted",
+    "DEADLINE": "missed its deadline",
+    "REVOKED": "was started on another cluster",
+    # Not Slurm's: it has forgotten how.
+    "ENDED": "ended",
+}
+_REASONS = {
+    "Priority": "jobs of higher priority are ahead",
+    "Resources": "waiting for nodes to come free",
+    "Dependency": "waiting for another job",
+    "DependencyNeverSatisfied": "its dependency can never be met",
+    "JobHeldUser": "held by its owner",
+    "JobHeldAdmin": "held by an administrator",
+    "BeginTime": "its start time has not come",
+    "JobArrayTaskLimit": "as many of the array's tasks as allowed are running",
+    "PartitionTimeLimit": "its time limit is above the partition's",
+}
+
+
+class JobEntry(NamedTuple):
+    """A row of the user's queue."""
+
+    id: str
+    name: str
+    state: str
+    elapsed: str
+
+
+@dataclass(frozen=True)
+class SlurmJob:
+    """`id` is how users name it ("4412_7"), and `number` is Slurm's own. An empty string is unknown."""
+
+    id: str
+    number: str
+    state: str
+    name: str = ""
+    user: str = ""
+    reason: str = ""
+    elapsed: str = ""
+    limit: str = ""
+    exit_code: str = ""
+    nodes: str = ""
+    node_count: int = 1
+    batch_host: str = ""
+    folder: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    is_batch: bool = True
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDINGS
+
+    @property
+    def has_started(self) -> bool:
+        """Until then, a file of the output's name is some earlier job's."""
+        return self.state not in _NOT_STARTED and bool(self.nodes or not self.has_ended)
+
+    @property
+    def outputs(self) -> list[str]:
+        """The files that it writes, stdout first."""
+        paths = (posixpath.join(self.folder, self._expand(path)) for path in (self.stdout, self.stderr) if path)
+        return [path for path in dict.fromkeys(paths) if path != "/dev/null"]
+
+    @property
+    def why_waiting(self) -> str:
+        state = self.state.lower().replace("_", " ")
+        if self.reason in ("", "None"):
+            return state
+        meaning = _REASONS.get(self.reason)
+        return f"{state}: {meaning} ({self.reason})" if meaning else one_line(f"{state}: {self.reason}")
+
+    @property
+    def summary(self) -> str:
+        limit = _clock(self.limit)
+        if not self.has_started and not self.has_ended:
+            return f"Slurm {self.id} {self.state.lower()}" + (f", time limit {limit}" if limit else "")
+        if not self.has_started:
+            return f"Slurm {self.id} {self._state_in_words()} before it started"
+        place = f" on {self.nodes}" if self.nodes else ""
+        elapsed = _clock(self.elapsed)
+        time = f", {elapsed} of {limit}" if elapsed and limit else f", {elapsed}" if elapsed else ""
+        return one_line(f"Slurm {self.id} {self._state_in_words()}{place}{time}")
+
+    @property
+    def ending(self) -> JobEnded:
+        status, signal_number = self._exit()
+        if self.state == "COMPLETED":
+            return JobEnded(0)
+        if self.state in ("ENDED", "REVOKED"):
+            return JobEnded()
+        limit = f" of {_clock(self.limit)}" if self.state == "TIMEOUT" and _clock(self.limit) else ""
+        exit_status = 128 + signal_number if signal_number else status or None
+        return JobEnded(exit_status, f"Slurm job {self.id} {self._state_in_words()}{limit}")
+
+    def _state_in_words(self) -> str:
+        status, signal_number = self._exit()
+        if self.state == "FAILED" and signal_number in signal.Signals.__members__.values():
+            return f"was killed by {signal.Signals(signal_number).name}"
+        if self.state == "FAILED" and status:
+            return f"failed with exit status {status}"
+        return _ENDINGS.get(self.state, self.state.lower().replace("_", " "))
+
+    def _exit(self) -> tuple[int, int]:
+        found = re.fullmatch(r"([0-9]{1,3}):([0-9]{1,3})", self.exit_code)
+        return (int(found[1]), int(found[2])) if found else (0, 0)
+
+    def _expand(self, pattern: str) -> str:
+        """sbatch's file name patterns. scontrol fills in only some of them, and sacct none."""
+        if "\\" in pattern:
+            return pattern.replace("\\", "")
+        array, _, task = self.id.partition("_")
+        numbers = {"j": self.number, "J": self.number, "A": array if task else self.number, "a": task or _NO_TASK}
+        numbers |= {"n": "0", "t": "0", "b": numbers["a"][-1]}
+        words = {"%": "%", "N": self.batch_host.partition(".")[0], "s": "batch", "u": self.user, "x": self.name}
+
+        def fill(found: re.Match[str]) -> str:
+            if found[2] in numbers:
+                return numbers[found[2]].zfill(min(10, int(found[1] or 0)))
+            return words.get(found[2]) or found[0]
+
+        return _PATTERN.sub(fill, pattern)
+
+
+def parse_job_id(text: str) -> str:
+    """squeue's "4412_[1-9]" stands for the array."""
+    found = _JOB_ID.fullmatch(text)
+    if not found or not int(found[1]):
+        raise PerftuiError(f"'{text}' is not a Slurm job id, such as 4412, or 4412_7 for an array task")
+    return str(int(found[1])) + (found[2] or "")
+
+
+def parse_scontrol(text: str) -> list[SlurmJob]:
+    """`scontrol show job`: a record for each array task that has started, and one for all that have not."""
+    records: list[dict[str, str]] = []
+    for line in text.split("\n"):
+        if line.startswith("JobId="):
+            records.append({})
+        if not records:
+            continue
+        fields: list[tuple[str, str]] = []
+        if free := _FREE_TEXT.search(line):
+            fields, line = [(free[1], free[2])], line[: free.start()]
+        if reason := _REASON.search(line):
+            fields.append(("Reason", reason[1]))
+        for name, value in fields + _FIELD.findall(line):
+            records[-1].setdefault(name, "" if value == "(null)" else value)
+    return [_from_scontrol(record) for record in records if record.get("JobState")]
+
+
+def _from_scontrol(record: dict[str, str]) -> SlurmJob:
+    def field(name: str) -> str:
+        return record.get(name, "")
+
+    name = field("JobId")
+    if task := re.match("[0-9]+", field("ArrayTaskId")):
+        name = f"{field('ArrayJobId')}_{task[0]}"
+    elif field("HetJobOffset"):
+        name = f"{field('HetJobId')}+{field('HetJobOffset')}"
+    node_count = re.match("[0-9]{1,9}", field("NumNodes"))
+    return SlurmJob(
+        id=name,
+        number=field("JobId"),
+        state=field("JobState"),
+        name=field("JobName"),
+        user=field("UserId").partition("(")[0],
+        reason=field("Reason"),
+        elapsed=field("RunTime"),
+        limit=field("TimeLimit"),
+        exit_code=field("ExitCode"),
+        nodes=field("NodeList"),
+        node_count=int(node_count[0]) if node_count else 1,
+        batch_host=field("BatchHost"),
+        folder=field("WorkDir"),
+        stdout=field("StdOut"),
+        stderr=field("StdErr"),
+        is_batch=field("BatchFlag") != "0",
+    )
+
+
+def parse_sacct(text: str, columns: list[str], separator: str) -> list[SlurmJob]:
+    """`sacct --parsable2`, from the accounting database or from the job completion log."""
+    rows = (line.split(separator) for line in text.split("\n"))
+    records = (dict(zip(columns, row, strict=True)) for row in rows if len(row) == len(columns))
+    return [_from_sacct(record) for record in records if _JOB_ID.fullmatch(record["JobID"])]
+
+
+def _from_sacct(record: dict[str, str]) -> SlurmJob:
+    limit, nodes = record["Timelimit"], record["NodeList"]
+    # The completion log gives minutes, and its reader loses some states.
+    state = record["State"].partition(" ")[0] or ("ENDED" if record["ExitCode"] in ("", "0:0") else "FAILED")
+    first_node = re.match(r"([^,\[]*)(?:\[([0-9]+))?", nodes)
+    return SlurmJob(
+        id=record["JobID"].partition("_[")[0],
+        number=record.get("JobIDRaw", record["JobID"]),
+        state=state,
+        name=record["JobName"],
+        user=record["User"].partition("(")[0],
+        elapsed=record["Elapsed"],
+        limit=f"{int(limit) // 60}:{int(limit) % 60:02d}:00" if limit.isdecimal() else limit,
+        exit_code=record["ExitCode"],
+        nodes="" if nodes in ("None assigned", "(null)") else nodes,
+        batch_host="".join(first_node.groups("")) if first_node else "",
+        folder=record["WorkDir"],
+        stdout=record.get("StdOut", ""),
+        stderr=record.get("StdErr", ""),
+    )
+
+
+def _clock(text: str) -> str:
+    """As squeue writes it: "00:12:03" is "12:03". Empty for "UNLIMITED" and the like."""
+    found = re.fullmatch(r"(?:([0-9]+-)|0?0:(?=..:))?([0-9:]+)", text)
+    return "" if not found else text if found[1] else found[2].removeprefix("0")

@@ -1,0 +1,61 @@
+"""A cluster at the far end of an SSH connection."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from perftui.files import Files
+from perftui.sources.base import Source, Status
+from perftui.sources.slurm.cluster import Answer, Pipe
+from perftui.sources.ssh.connection import Connection, DroppedError
+from perftui.sources.ssh.files import RemoteFiles
+from perftui.sources.ssh.shell import Shell, ShellEndedError
+from perftui.sources.ssh.tail import RemoteTail
+
+# Many sites put Slurm on the PATH of login shells only. Such a shell's own output is thrown away.
+_SLURM = """pt_slurm() {
+  if command -v "$1" >/dev/null; then "$@" 2>&1
+  else "$(command -v bash || echo sh)" -lc 'exec "$@" >&3 2>&3' sh "$@" 3>&1 >/dev/null 2>&1; fi
+}; pt_slurm"""
+
+
+class RemoteCluster:
+    def __init__(self, connection: Connection) -> None:
+        self.where = f"on {connection.address.host}"
+        self.files: Files = RemoteFiles(connection)
+        self._connection = connection
+        self._channel: Shell | None = None
+        self._has_channels = True
+
+    def log_in(self) -> None:
+        self._connection.log_in()
+
+    def run(self, command: Sequence[str], seconds: float = 30) -> Answer:
+        """On a channel of its own if the server allows one, so that a slow controller does not hold up the log."""
+        script = f"{_SLURM} {shlex.join(command)}"
+        if self._channel and self._channel.process.poll() is not None:
+            self._channel = None
+        if self._channel is None and self._has_channels:
+            try:
+                self._channel = self._connection.open_channel()
+            except DroppedError:
+                self._has_channels = self._connection.trouble() is not None
+        try:
+            (reply,) = self._channel.ask([script], seconds) if self._channel else self._connection.ask(script)
+        except ShellEndedError:
+            raise OSError(f"{command[0]} gave no answer") from None
+        return Answer(reply.status, os.fsdecode(reply.output))
+
+    def start(self, command: Sequence[str]) -> Pipe:
+        channel = self._connection.open_channel()
+        channel.send(f"{_SLURM} {shlex.join(command)}; exit\n")
+        return channel
+
+    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source:
+        return RemoteTail(self._connection, path, follow=follow, stream=stream, slot=slot)
+
+    def trouble(self) -> Status | None:
+        return self._connection.trouble()
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,90 @@
+"""A log or an experiment folder on another machine."""
+
+import os
+import threading
+
+from perftui.errors import PerftuiError, describe
+from perftui.model.topology import Topology
+from perftui.sources.base import Emit, Source, SourceOptions
+from perftui.sources.board import StatusBoard
+from perftui.sources.ssh import scripts
+from perftui.sources.ssh.connection import Connection
+from perftui.sources.ssh.files import RemoteFiles
+from perftui.sources.ssh.tail import RemoteTail
+from perftui.sources.threads import run_together
+
+
+class RemoteSource(Source):
+    path: str
+    files: RemoteFiles
+
+    def __init__(self, connection: Connection, path: str, options: SourceOptions, label: str) -> None:
+        self.label = label
+        self.path = path
+        self.files = RemoteFiles(connection)
+        self._connection = connection
+        self._options = options
+        self._experiment: Source | None = None
+        self._topology: Topology | None = None
+
+    def prepare(self) -> None:
+        try:
+            self._connection.log_in()
+            self._find()
+        except BaseException:
+            self.close()
+            raise
+
+    def run(self, emit: Emit, stop: threading.Event) -> None:
+        if self._topology:
+            emit(self._topology)
+        reader = self._experiment or RemoteTail(self._connection, self.path, follow=self._options.follow)
+        if not self._options.follow:
+            reader.run(emit, stop)
+            return
+        board, done = StatusBoard(emit), threading.Event()
+
+        def read(stop: threading.Event) -> None:
+            try:
+                reader.run(board.part("log"), stop)
+            finally:
+                done.set()
+
+        run_together([read, lambda _: board.overrule(self._connection.trouble, done)], stop)
+
+    def log_in(self) -> None:
+        self._connection.log_in()
+
+    def close(self) -> None:
+        if self._experiment:
+            self._experiment.close()
+        self._connection.close()
+
+    def _find(self) -> None:
+        try:
+            path, lscpu = self._connection.insist(scripts.absolute(self.path), "lscpu -p")
+            self.path = os.fsdecode(path.output)
+            self._topology = _topology(lscpu.output, self._connection.hostname)
+            facts = self.files.facts(self.path)
+            if facts.kind != "d":
+                facts.require_file()
+                return
+        except OSError as error:
+            if self._options.follow and isinstance(error, FileNotFoundError):
+                return
+            raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
+        from perftui.sources.experiment import open_experiment
+
+        self._experiment = experiment = open_experiment(self.path, self.files, self._options, self.label)
+        experiment.prepare()
+        self.path, self.multiplexed = experiment.path or self.path, experiment.multiplexed
+
+
+def _topology(lscpu: bytes, host: str) -> Topology | None:
+    """It names its host, since a login node's shape says nothing of the node that ran the job."""
+    from perftui.results.topology import parse_topology
+
+    try:
+        return parse_topology(lscpu, host) if host else None
+    except ValueError:
+        return None

@@ -1,0 +1,91 @@
+"""A real one-node Slurm. Its commands, on the PATH, enter its namespaces and log each call."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import absent, need, wait_for
+
+COMMANDS = ("sacct", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+
+
+class Slurm:
+    def __init__(self, folder, first_process):
+        self.folder = folder
+        self.bin = folder / "bin"
+        self.bin.mkdir()
+        self._first_process = first_process
+        self._enter = [need("nsenter"), f"--target={first_process.pid}", "--uts", "--net"]
+        self._tools = {name: need(name) for name in COMMANDS}
+        for name, tool in self._tools.items():
+            (self.bin / name).write_text(
+                f'#!/bin/sh\necho "$(date +%s.%N) {name} $1 $2 $3" >>{folder}/calls\n'
+                f'SLURM_CONF={folder}/slurm.conf exec {" ".join(self._enter)} {tool} "$@"\n'
+            )
+            (self.bin / name).chmod(0o755)
+        self.path = f"{self.bin}:{os.environ['PATH']}"
+
+    def __call__(self, name, *arguments, cwd=None):
+        env = {"PATH": "/usr/bin:/bin", "SLURM_CONF": str(self.folder / "slurm.conf")}
+        command = [*self._enter, self._tools[name], *map(str, arguments)]
+        return subprocess.run(command, env=env, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+    def submit(self, folder, script, *options):
+        return self("sbatch", "--parsable", *options, f"--wrap={script}", cwd=folder)
+
+    def state(self, job):
+        return self("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
+
+    def times_asked(self, job):
+        calls = (self.folder / "calls").read_text().splitlines()
+        return [float(call.split()[0]) for call in calls if call.endswith(f" scontrol show job {job}")]
+
+    def probes(self):
+        """srun, and the shell that it runs on the node."""
+        processes = psutil.process_iter(["cmdline"])
+        mine = [one for one in processes if "perftui-probe" in (one.info["cmdline"] or ())]
+        return [one for one in mine if _network(one) == _network(self._first_process)]
+
+
+def _network(process):
+    try:
+        return os.readlink(f"/proc/{process.pid}/ns/net")
+    except OSError:
+        return None
+
+
+@pytest.fixture(scope="session")
+def running_slurm():
+    daemons = [need(name) for name in ("slurmctld", "slurmd", "munged", "mungekey")]
+    unshare = [need("unshare"), "--uts", "--net", "--pid", "--mount-proc", "--kill-child"]
+    if os.geteuid() or subprocess.run([*unshare, "true"]).returncode:
+        absent("root's right to create namespaces")
+    # munge wants a short path, through folders that everyone may enter.
+    folder = Path(tempfile.mkdtemp(prefix="perftui-slurm-", dir="/tmp"))
+    folder.chmod(0o755)
+    env = {"PATH": ":".join([*map(os.path.dirname, daemons), "/usr/bin", "/bin"])}
+    command = [*unshare, "sh", Path(__file__).with_name("cluster_up.sh"), folder, sys.executable]
+    with (
+        open(folder / "log", "w") as log,
+        psutil.Popen(command, env=env, stdin=subprocess.PIPE, stdout=log, stderr=log) as holder,
+    ):
+        wait_for(lambda: (folder / "ready").exists() or holder.poll() is not None, 60)
+        assert holder.poll() is None, (folder / "log").read_text()
+        slurm = Slurm(folder, holder.children()[0])
+        wait_for(lambda: slurm("sinfo", "--noheader", "--format=%T") == "idle", 60)
+        yield slurm
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def slurm(running_slurm, monkeypatch):
+    """Within this process the controller may be asked often, so that tests need not wait."""
+    monkeypatch.setenv("PATH", running_slurm.path)
+    monkeypatch.setattr("perftui.sources.slurm.source.ASK_SECONDS", 0.3)
+    return running_slurm

@@ -1,0 +1,110 @@
+"""What a one-node cluster cannot show."""
+
+from dataclasses import replace
+
+import pytest
+
+from perftui.errors import PerftuiError
+from perftui.files import LocalFiles
+from perftui.model.events import JobEnded
+from perftui.sources.slurm import my_jobs
+from perftui.sources.slurm.jobs import SlurmJob, parse_job_id, parse_sacct, parse_scontrol
+from perftui.sources.slurm.probe import ProbeReader
+from perftui.sources.slurm.scheduler import most_interesting, with_found_outputs
+
+JOB = SlurmJob("4412", "4412", "RUNNING", elapsed="00:12:03", limit="00:30:00", nodes="n[01-02]", folder="/w")
+
+
+@pytest.mark.parametrize(
+    ("text", "job_id"), [("4412", "4412"), ("4412_7", "4412_7"), ("4412+1", "4412+1"), ("4412_[1-9%2]", "4412")]
+)
+def test_job_ids(text, job_id):
+    assert parse_job_id(text) == job_id
+
+
+@pytest.mark.parametrize("text", ["", "0", "-1", "4412.0", "4412_", "44 12", "٤٤", "1" * 11])
+def test_what_is_no_job_id(text):
+    with pytest.raises(PerftuiError, match="not a Slurm job id"):
+        parse_job_id(text)
+
+
+def test_a_reason_with_spaces_and_a_comment_that_looks_like_a_field():
+    (job,) = parse_scontrol(
+        "JobId=9 HetJobId=8 HetJobOffset=1 JobName=x\n"
+        "   JobState=PENDING Reason=ReqNodeNotAvail, Reserved for maintenance Dependency=(null)\n"
+        "   NodeList=(null) SchedNodeList=n1\n   NumNodes=4-8\n   Comment=StdOut=/etc/x\n   StdOut=/w/a=b c\n"
+    )
+    assert (job.id, job.node_count, job.outputs, job.has_started) == ("8+1", 4, ["/w/a=b c"], False)
+    assert job.why_waiting == "pending: ReqNodeNotAvail, Reserved for maintenance"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({}, "running on n[01-02], 12:03 of 30:00"),
+        ({"elapsed": "00:00:07", "limit": "UNLIMITED"}, "running on n[01-02], 0:07"),
+        ({"elapsed": "02:00:00", "limit": "1-00:00:00"}, "running on n[01-02], 2:00:00 of 1-00:00:00"),
+        ({"state": "FAILED", "exit_code": "0:11"}, "was killed by SIGSEGV on n[01-02], 12:03 of 30:00"),
+    ],
+)
+def test_summaries(changes, words):
+    assert replace(JOB, **changes).summary == f"Slurm 4412 {words}"
+
+
+def test_an_ending_that_slurm_has_forgotten_is_no_failure():
+    assert replace(JOB, state="ENDED").ending == JobEnded()
+
+
+def test_accounting_gives_patterns_and_the_running_task_is_preferred():
+    columns = "JobID State ExitCode Elapsed Timelimit NodeList User WorkDir JobName JobIDRaw StdOut StdErr"
+    text = (
+        "7_10|CANCELLED by 1000|0:15|00:01:00|01:00:00|n[03-04],m1|me|/w|fit|9|%x_%A_%3a.%N.out|/dev/null\n"
+        "7_11|RUNNING|0:0|00:01:00|01:00:00|n05|me|/w|fit|7|\\%j|\n"
+    )
+    cancelled, running = jobs = parse_sacct(text, columns.split(), "|")
+    assert cancelled.outputs == ["/w/fit_7_010.n03.out"]
+    assert cancelled.ending == JobEnded(143, "Slurm job 7_10 was cancelled")
+    assert most_interesting(jobs) is running
+    assert running.outputs == ["/w/%j"]
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        (["slurm-4412.out", "slurm-44120.out", "slurm-9_4412.out", "core.4412"], ["slurm-4412.out"]),
+        (["fit.o4412", "fit.e4412"], ["fit.o4412", "fit.e4412"]),
+        (["a-4412.out", "b-4412.out"], []),
+    ],
+)
+def test_a_forgotten_output_is_taken_only_if_there_is_no_doubt(tmp_path, names, found):
+    for name in names:
+        (tmp_path / name).touch()
+    job = with_found_outputs(replace(JOB, folder=str(tmp_path)), LocalFiles())
+    assert job.outputs == [str(tmp_path / name) for name in found]
+
+
+def test_without_slurm_there_are_no_jobs(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert my_jobs() == []
+
+
+def test_the_probes_counters_become_loads():
+    def report(uptime, busy, idle, ran, waited):
+        stat = f"11 (a|b) c) R 1{' 0' * 17} 500{' 0' * 16} 2"
+        thread = f"thread 10|11|2-3|4|5|6|{ran * 10**9} {waited * 10**9} 1|{stat}"
+        return [
+            "process 10,PMI_RANK=3",
+            f"time {uptime} 0",
+            f"cpu 2 {busy} {idle}",
+            thread,
+            "thread 10|12||||||",
+            "end",
+        ]
+
+    places = [f"place {cpu},0,{cpu % 2},0," for cpu in range(4)]
+    lines = [*places, "allowed 2-3", "ready n07 100", *report(10, 0, 0, 1, 0), "lost", *report(14, 300, 100, 3, 1)]
+    reader = ProbeReader()
+    topology, sample = filter(None, (reader.feed(line.encode()) for line in lines))
+    assert (topology.host, topology.scope, topology.cpus, topology.cores) == ("n07", "allowed", 2, 2)
+    assert sample.threads == ((10, 11, "a|b) c", 0b1100, 2, 0.5, 5, 6, 0.25, 3),)
+    assert (sample.cpu_loads, sample.load, sample.memory) == (((2, 0.75),), 0.5, 4096)

@@ -1,0 +1,203 @@
+"""Jobs on a real Slurm."""
+
+import itertools
+import os
+import signal
+import subprocess
+
+import pytest
+
+from perftui.errors import PerftuiError
+from perftui.model.events import JobEnded
+from perftui.model.samples import Sample
+from perftui.model.topology import Topology
+from perftui.sources.base import Opened, SourceOptions, Status
+from perftui.sources.slurm import my_jobs, open_job
+from tests.sources.listener import Listener
+from tests.sources.sshd import Sshd
+from tests.support import PERFTUI, perftui, wait_for
+
+UNTIL_TOLD = "until [ -e go ]; do sleep 0.1; done"
+
+
+def follow(spec, ssh=None, sample=False):
+    return Listener(open_job(spec, SourceOptions(follow=True, ssh=ssh), sample))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def overdue(running_slurm, tmp_path_factory):
+    """Slurm looks for overdue jobs twice a minute, so this one runs beside the other tests."""
+    slurm = running_slurm
+    job = slurm.submit(tmp_path_factory.mktemp("overdue"), "echo working; sleep 600", "--time=1")
+    wait_for(lambda: slurm.state(job) == "RUNNING")
+    env = {**os.environ, "PATH": slurm.path}
+    with subprocess.Popen([PERFTUI, "job", job], env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        wait_for(lambda: (slurm.folder / "calls").exists() and slurm.times_asked(job))
+        slurm("scontrol", "update", f"JobId={job}", "EndTime=now+2")
+        yield job, process
+        process.kill()
+
+
+@pytest.fixture
+def login_node(slurm, tmp_path_factory, request):
+    """As at many sites, only a login shell finds Slurm."""
+    tools = tmp_path_factory.mktemp("tools")
+    for name in ("sh", "bash", "dd", "stat", "date", "uname", "ps"):
+        (tools / name).symlink_to(f"/bin/{name}")
+    settings = f'{getattr(request, "param", "")}\nForceCommand PATH={tools}; eval "$SSH_ORIGINAL_COMMAND"'
+    with Sshd(tmp_path_factory.mktemp("sshd"), settings=settings) as server:
+        (server.home / ".bash_profile").write_text(f"echo Loading modules; PATH={slurm.bin}:/usr/bin:/bin\n")
+        yield server
+
+
+def test_a_job_is_followed_from_pending_to_done(slurm, tmp_path):
+    log = tmp_path / "my job.log"
+    log.write_text("an earlier job's output\n")
+    job = slurm.submit(tmp_path, f"echo begun; {UNTIL_TOLD}; printf last", "--hold", "--time=30", f"--output={log}")
+    with follow(job) as listener:
+        assert listener.wait_for_state("waiting").detail == "pending: held by its owner (JobHeldUser)"
+        assert listener.remarks("job")[0] == f"Slurm {job} pending, time limit 30:00"
+        assert (job, "wrap", "PENDING", "0:00") in my_jobs()
+        assert not listener.of(Opened)
+        slurm("scontrol", "release", job)
+        listener.wait_for_data(b"begun\n")
+        listener.wait_for_state("following")
+        assert listener.remarks("job")[-1].startswith(f"Slurm {job} running on node01, 0:")
+        assert listener.remarks("job")[-1].endswith(" of 30:00")
+        (tmp_path / "go").touch()
+        assert listener.finish().data == b"begun\nlast"
+        assert listener.messages[-2:] == [JobEnded(0), Status("ended")]
+        assert listener.remarks("job")[-1].startswith(f"Slurm {job} completed on node01")
+
+
+def test_stdout_and_stderr_are_found_by_their_patterns(slurm, tmp_path):
+    options = ("--job-name=a JobState=b", "--output=%x-%N-%4j-%%.out", "--error=%u.%J.err")
+    job = slurm.submit(tmp_path, "echo out; echo err >&2; exit 3", *options)
+    with follow(job) as listener:
+        assert listener.source.multiplexed
+        assert listener.finish().streams == {
+            f"a JobState=b-node01-{int(job):04d}-%.out": b"out\n",
+            f"root.{job}.err": b"err\n",
+        }
+        assert listener.of(JobEnded) == [JobEnded(3, f"Slurm job {job} failed with exit status 3")]
+
+
+def test_array_tasks(slurm, tmp_path):
+    job = slurm.submit(tmp_path, "echo task $SLURM_ARRAY_TASK_ID", "--array=1-3", "--hold")
+    (row,) = [entry for entry in my_jobs() if entry.id.startswith(f"{job}_")]
+    with follow(f"{job}_2") as second, follow(row.id) as any_task:
+        second.wait_for_state("waiting")
+        slurm("scontrol", "release", job)
+        assert (second.finish().data, second.remarks("array")) == (b"task 2\n", [])
+        assert any_task.finish().data == b"task 1\n"
+        assert f"This is {job}_1" in any_task.remarks("array")[0]
+
+
+def test_a_job_cancelled_while_pending_shows_no_output(slurm, tmp_path):
+    (tmp_path / "out").write_text("an earlier job's output\n")
+    job = slurm.submit(tmp_path, "true", "--hold", "--output=out")
+    with follow(job) as listener:
+        slurm("scancel", job)
+        assert listener.finish().streams == {}
+        assert listener.remarks("job")[-1] == f"Slurm {job} was cancelled before it started"
+
+
+def test_a_finished_job_is_found_even_after_the_controller_forgot_it(slurm, tmp_path, monkeypatch):
+    job = slurm.submit(tmp_path, "echo long ago")
+    wait_for(lambda: slurm.state(job) == "COMPLETED")
+    done = perftui("job", job)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"Slurm {job} completed on node01" in done.stdout
+    # It takes Slurm minutes to forget, so ask the controller for a job that it never had.
+    (tmp_path / "scontrol").write_text(f"#!/bin/sh\nexec {slurm.bin}/scontrol show job 999999\n")
+    (tmp_path / "scontrol").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{slurm.path}")
+    with follow(job) as listener:
+        assert (listener.finish().data, listener.of(JobEnded)) == (b"long ago\n", [JobEnded(0)])
+    (tmp_path / f"slurm-{job}.out").unlink()
+    with pytest.raises(PerftuiError, match="no record of an output file"):
+        follow(job)
+
+
+def test_wrong_calls_are_explained(slurm, tmp_path):
+    def complaint(*arguments, **options):
+        done = perftui("job", *arguments, **options)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+        return done.stderr
+
+    assert "knows no job 999999" in complaint("999999")
+    assert "not a Slurm job id" in complaint("job.log")
+    assert "scontrol was not found on this machine" in complaint("1", env={"PATH": str(tmp_path)})
+    assert "add --sample" in complaint(slurm.submit(tmp_path, "true", "--hold", "--output=/dev/null"))
+
+
+def busy_ranks(slurm, folder):
+    cpu = max(os.sched_getaffinity(0))
+    spin = f"taskset -c {cpu} sh -c 'until [ -e go ]; do :; done'"
+    return slurm.submit(folder, f"echo begun; srun nice {spin}; echo done", "--ntasks=2"), cpu
+
+
+def ranks_sampled(listener):
+    threads = [thread for sample in listener.of(Sample)[-1:] for thread in sample.threads if thread.rank is not None]
+    return threads if {thread.rank for thread in threads if thread.load} == {0, 1} else None
+
+
+def test_sample_shows_the_jobs_own_threads_and_leaves_the_job_alone(slurm, tmp_path):
+    job, cpu = busy_ranks(slurm, tmp_path)
+    try:
+        with follow(job, sample=True) as listener:
+            threads = wait_for(lambda: ranks_sampled(listener), 40)
+            assert [(thread.name, thread.cpus, thread.cpu) for thread in threads] == [("sh", 1 << cpu, cpu)] * 2
+            sample, (topology,) = listener.of(Sample)[-1], listener.of(Topology)
+            assert {thread.name for thread in sample.threads} == {"sh", "slurm_script", "srun"}
+            assert (sample.host, topology.host) == ("node01", "node01")
+            assert {place.number for place in topology.places} == os.sched_getaffinity(0)
+            assert sample.memory > 0
+            assert len(slurm.probes()) >= 2
+        wait_for(lambda: not slurm.probes())
+        with subprocess.Popen([PERFTUI, "job", job, "--sample"], stdin=subprocess.DEVNULL) as process:
+            wait_for(lambda: "perftui" in slurm("squeue", "--steps", f"--jobs={job}", "--format=%j"))
+            process.send_signal(signal.SIGKILL)
+        wait_for(lambda: not slurm.probes())
+    finally:
+        (tmp_path / "go").touch()
+    wait_for(lambda: slurm.state(job) == "COMPLETED")
+    assert (tmp_path / f"slurm-{job}.out").read_text() == "begun\ndone\n"
+
+
+def test_a_job_is_followed_and_sampled_through_ssh_across_a_drop(slurm, login_node, tmp_path, monkeypatch):
+    monkeypatch.setattr("perftui.sources.slurm.sampling.RETRY_SECONDS", 0.3)
+    job, _ = busy_ranks(slurm, tmp_path)
+    with follow(f"cluster:{job}", login_node.ssh, sample=True) as listener:
+        try:
+            wait_for(lambda: ranks_sampled(listener), 40)
+            assert login_node.logins() == 1
+            login_node.cut()
+            wait_for(lambda: len(listener.of(Topology)) == 2)
+        finally:
+            (tmp_path / "go").touch()
+        assert (listener.finish().data, listener.of(JobEnded)) == (b"begun\ndone\n", [JobEnded(0)])
+    wait_for(lambda: not (slurm.probes() or login_node.processes() or login_node.clients()))
+
+
+@pytest.mark.parametrize("login_node", ["MaxSessions 1"], indirect=True)
+def test_one_session_is_enough_to_follow_a_job(slurm, login_node, tmp_path):
+    job = slurm.submit(tmp_path, "echo out; echo err >&2", "--output=out", "--error=err", "--hold")
+    source = open_job(f"cluster:{job}", SourceOptions(follow=True, ssh=login_node.ssh), sample=False)
+    source.log_in()
+    # As with a second factor, no further login can be made unattended.
+    login_node.authorized_keys.write_text("")
+    with Listener(source) as listener:
+        slurm("scontrol", "release", job)
+        assert listener.finish().streams == {"out": b"out\n", "err": b"err\n"}
+
+
+def test_a_time_limit_is_reported_and_the_controller_is_spared(running_slurm, overdue):
+    job, process = overdue
+    output = process.communicate(timeout=120)[0].decode()
+    assert process.returncode == 0
+    assert f"Slurm {job} reached its time limit on node01" in output
+    assert "job-failed" in output
+    times = running_slurm.times_asked(job)
+    assert len(times) >= 2
+    assert all(later - earlier >= 10 for earlier, later in itertools.pairwise(times))
