@@ -1,7 +1,7 @@
-"""Shares the screen among the panes that have something to show. The regions always tile it exactly.
+"""Shares the screen among the panes that have something to show. The regions tile it exactly.
 
-cores (or runs)   | progress, runs, and what else fits
-text, threads, results, findings; the log takes any room that is left
+At the top is the grid (or the runs), and beside it progress, runs and what else fits. The other panes lie below,
+in two columns if the screen is wide. The log takes any room that would stand empty.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -12,14 +12,17 @@ from textual.geometry import Region
 # A pane with a border and one line.
 SMALLEST = 3
 _COMFORTABLE = 8
-_LEAST_LOG = 7
-_SIDE_WIDTHS = 32, 84
+_LEAST_LOG = 6
+_NARROWEST_SIDE, _SIDE_FOR_PROSE, _WIDEST_SIDE = 32, 44, 100
 _TWO_COLUMNS = 136
+# The grid can do without this many of the rows that it asks for: they hold words and its legend.
+_GRID_SLACK = 3
 _SIDE, _BELOW = ("progress", "runs"), ("text", "threads", "results", "findings")
 # These are shown only if the others can spare the room; a key opens each of them.
 _EXTRAS = ("threads", "results", "findings")
 
 GridSize = Callable[[int, int], tuple[int, int]]
+Plan = dict[str, Region]
 
 
 @dataclass(frozen=True)
@@ -30,98 +33,117 @@ class Need:
     least: int = SMALLEST
 
 
-def arrange(area: Region, needs: Mapping[str, Need], grid: GridSize | None, log: bool) -> dict[str, Region]:
-    side, below = ([name for name in names if name in needs] for names in (_SIDE, _BELOW))
-    placed: dict[str, Region] = {}
-    if grid:
-        placed = _with_grid(area, needs, grid, side, below)
-    elif len(side) == 2 and area.width >= _TWO_COLUMNS:
-        height = min(max(needs[name].wanted(area.width // 2) for name in side), area.height - _reserve(area, needs))
-        left, right = _top(area, height).split_vertical(area.width * 3 // 5)
-        placed = {"runs": left, **_beside(right, needs, ["progress"], below)}
-    bottom = max((region.bottom for region in placed.values()), default=area.y)
-    rest = area.split_horizontal(bottom - area.y)[1]
-    lower = _lower(rest, needs, [name for name in side + below if name not in placed], log)
-    if not lower:
-        return {name: r.grow((0, 0, rest.height, 0)) if r.bottom == bottom else r for name, r in placed.items()}
-    return placed | lower
+def arrange(area: Region, needs: Mapping[str, Need], grid: GridSize | None, log: bool) -> Plan:
+    return _Planner(area, needs, log).plan(grid)
 
 
-def _reserve(area: Region, needs: Mapping[str, Need]) -> int:
-    """The rows that the top panes must leave."""
-    wanted = max(
-        (needs[name].wanted(area.width) for name in ("text", "threads", "results") if name in needs), default=0
-    )
-    return min(wanted, max(5, area.height // 4))
+class _Planner:
+    def __init__(self, area: Region, needs: Mapping[str, Need], log: bool) -> None:
+        self._area, self._needs, self._log = area, needs, log
+        self._side, self._below = ([name for name in names if name in needs] for names in (_SIDE, _BELOW))
+        wanted = max((needs[name].wanted(area.width) for name in self._below if name != "findings"), default=0)
+        self._tallest = max(SMALLEST, area.height - min(wanted, max(5, area.height // 4)))
 
+    def plan(self, grid: GridSize | None) -> Plan:
+        area, top = self._area, self._with_grid(grid) if grid else self._without_grid()
+        bottom = max((region.bottom for region in top.values()), default=area.y)
+        rest = area.split_horizontal(bottom - area.y)[1]
+        names = [name for name in self._side + self._below if name not in top]
+        if lower := self._lower(rest, names, self._log and "log" not in top):
+            return top | lower
+        return {name: r.grow((0, 0, rest.height, 0)) if r.bottom == bottom else r for name, r in top.items()}
 
-def _top(area: Region, height: int) -> Region:
-    return area.split_horizontal(height)[0] if SMALLEST <= height <= area.height - SMALLEST else area
+    def _wanted(self, names: Sequence[str], width: int) -> int:
+        return sum(self._needs[name].wanted(width) for name in names)
 
+    def _top(self, height: int) -> Region:
+        area = self._area
+        return area.split_horizontal(height)[0] if SMALLEST <= height <= area.height - SMALLEST else area
 
-def _with_grid(
-    area: Region, needs: Mapping[str, Need], grid: GridSize, side: list[str], below: list[str]
-) -> dict[str, Region]:
-    tallest = max(SMALLEST, area.height - _reserve(area, needs))
-    narrowest, widest = _SIDE_WIDTHS
-    # Beside the grid if it is whole there, and with the most room that leaves it so.
-    for side_width in (min(widest, area.width * 2 // 5), narrowest) if side and area.width >= 2 * narrowest else ():
-        side_width = max(narrowest, side_width)
-        width, height = grid(area.width - side_width, tallest)
-        if height < tallest or grid(area.width, tallest)[1] >= tallest:
-            width = min(area.width - side_width, max(width, area.width - widest, area.width // 2))
-            wanted = sum(needs[name].wanted(area.width - width) for name in side)
-            height = max(height, min(wanted, tallest))
-            left, right = _top(area, height).split_vertical(width)
-            return {"cores": left, **_beside(right, needs, side, below)}
-    tallest = max(SMALLEST, tallest - sum(needs[name].least for name in side[:1]))
-    height = grid(area.width, tallest)[1]
-    return {"cores": _top(area, height)}
+    def _without_grid(self) -> Plan:
+        width = self._area.width
+        if len(self._side) < 2 or width < _TWO_COLUMNS:
+            return {}
+        height = min(max(self._wanted([name], width // 2) for name in self._side), self._tallest)
+        left, right = self._top(height).split_vertical(width * 3 // 5)
+        return {"runs": left, **self._beside(right, ["progress"])}
 
+    def _with_grid(self, grid: GridSize) -> Plan:
+        area, side = self._area, self._side
+        least = sum(self._needs[name].least for name in side)
+        alone = self._whole(grid, area.width, self._tallest - least)
+        for side_width in (max(_NARROWEST_SIDE, area.width * 2 // 5), _NARROWEST_SIDE):
+            room = area.width - side_width
+            if room >= _NARROWEST_SIDE and (size := self._whole(grid, room, self._tallest)):
+                width = min(room, max(size[0], area.width - _WIDEST_SIDE))
+                wanted = self._wanted(side, area.width - width)
+                left, right = self._top(max(size[1], min(wanted, self._tallest))).split_vertical(width)
+                beside = self._beside(right, side)
+                half_empty = len(beside) == len(side) and 2 * wanted < right.height
+                if beside and not (half_empty and alone):
+                    return {"cores": left, **beside}
+                break
+        if alone is None and side:
+            alone = self._whole(grid, area.width, self._tallest - SMALLEST)
+        return {"cores": self._top(alone[1] if alone else max(SMALLEST, self._tallest - SMALLEST * bool(side)))}
 
-def _beside(area: Region, needs: Mapping[str, Need], names: list[str], below: list[str]) -> dict[str, Region]:
-    """A side column, which takes one of the lower panes rather than stand half empty."""
-    spare = area.height - sum(needs[name].wanted(area.width) for name in names)
-    fitting = [name for name in below if needs[name].wanted(area.width) <= spare]
-    return _stack(area, needs, [*names, *fitting[-1:]], log=False)
+    def _whole(self, grid: GridSize, width: int, tallest: int) -> tuple[int, int] | None:
+        """A size at which the grid needs no scrolling. It fills any room it gets, so a modest share is tried first."""
+        for limit in (min(tallest, self._area.height // 2), tallest) if tallest >= SMALLEST else ():
+            wanted_width, height = grid(width, limit + _GRID_SLACK)
+            if height < limit + _GRID_SLACK:
+                return wanted_width, min(height, tallest)
+            if limit == tallest and (size := grid(width, limit))[1] < limit:
+                return size
+        return None
 
+    def _beside(self, area: Region, names: list[str]) -> Plan:
+        """A side column, which takes lower panes or the log rather than stand half empty."""
+        if area.width < _SIDE_FOR_PROSE:
+            return self._stack(area, names, log=False)
+        names, rows_below = names.copy(), self._area.height - area.height
+        for name in self._below:
+            spare = area.height - self._wanted(names, area.width)
+            roomier = name == "text" and spare >= max(rows_below * 2 // 3, _LEAST_LOG)
+            if roomier or (name != "threads" and self._wanted([name], area.width) <= spare):
+                names.append(name)
+        # The log is better off below, where its lines are longer, unless other panes are there.
+        crowded = any(name not in names for name in self._below) or rows_below < SMALLEST
+        return self._stack(area, names, self._log and crowded)
 
-def _lower(area: Region, needs: Mapping[str, Need], names: list[str], log: bool) -> dict[str, Region]:
-    wanted = sum(needs[name].wanted(area.width) for name in names)
-    if area.width < _TWO_COLUMNS or wanted + (_LEAST_LOG if log else 0) <= area.height or len(names) + log < 2:
-        return _stack(area, needs, names, log)
-    areas = area.split_vertical(area.width // 2)
-    columns: tuple[list[str], list[str]] = [], []
-    heights = [0, 0]
-    for name in names:
-        shorter = heights[1] < heights[0]
-        columns[shorter].append(name)
-        heights[shorter] += needs[name].wanted(areas[shorter].width)
-    log_column = heights[1] < heights[0]
-    left, right = (_stack(areas[n], needs, columns[n], log and n == log_column) for n in (0, 1))
-    return left | right if left and right else _stack(area, needs, names, log)
+    def _lower(self, area: Region, names: list[str], log: bool) -> Plan:
+        roomy = self._wanted(names, area.width) + _LEAST_LOG * log <= area.height
+        if area.width < _TWO_COLUMNS or roomy or len(names) + log < 2:
+            return self._stack(area, names, log)
+        areas = area.split_vertical(area.width // 2)
+        columns: tuple[list[str], list[str]] = [], []
 
+        def shorter() -> int:
+            return self._wanted(columns[1], areas[1].width) < self._wanted(columns[0], areas[0].width)
 
-def _stack(area: Region, needs: Mapping[str, Need], names: Sequence[str], log: bool) -> dict[str, Region]:
-    wanted = {name: max(needs[name].least, needs[name].wanted(area.width)) for name in names}
-    heights: dict[str, int] = {}
-    for name in names:
-        cramped = name in _EXTRAS and heights
-        taken = sum(min(wanted[other], _COMFORTABLE) if cramped else heights[other] for other in heights)
-        if taken + needs[name].least <= area.height:
-            heights[name] = needs[name].least
-    spare = area.height - sum(heights.values())
-    while spare and (growing := [name for name in heights if heights[name] < wanted[name]]):
-        heights[min(growing, key=heights.__getitem__)] += 1
-        spare -= 1
-    if log and spare >= (_LEAST_LOG if heights else 1) and (heights or not names):
-        heights["log"] = spare
-    elif heights:
-        heights["text" if "text" in heights else next(reversed(heights))] += spare
-    elif names and area.height:
-        heights[names[0]] = area.height
-    regions, y = {}, area.y
-    for name, height in heights.items():
-        regions[name] = Region(area.x, y, area.width, height)
-        y += height
-    return regions
+        for name in names:
+            columns[shorter()].append(name)
+        left, right = (self._stack(areas[n], columns[n], log and n == shorter()) for n in (0, 1))
+        return left | right if left and right else self._stack(area, names, log)
+
+    def _stack(self, area: Region, names: Sequence[str], log: bool) -> Plan:
+        needs = self._needs
+        wanted = {name: needs[name].wanted(area.width) for name in names}
+        heights: dict[str, int] = {}
+        for name in names:
+            taken = sum(min(wanted[other], _COMFORTABLE) if name in _EXTRAS else heights[other] for other in heights)
+            if taken + (least := min(needs[name].least, wanted[name])) <= area.height:
+                heights[name] = least
+        spare = area.height - sum(heights.values())
+        while spare and (growing := [name for name in heights if heights[name] < wanted[name]]):
+            heights[min(growing, key=lambda name: heights[name] / (3 if name == "runs" else 1))] += 1
+            spare -= 1
+        if heights and not (log and spare >= _LEAST_LOG):
+            heights["text" if "text" in heights else next(reversed(heights))] += spare
+        elif spare and (log or names):
+            heights[names[0] if names and not heights else "log"] = spare
+        plan, y = {}, area.y
+        for name, height in heights.items():
+            plan[name] = Region(area.x, y, area.width, height)
+            y += height
+        return plan

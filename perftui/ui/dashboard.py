@@ -33,7 +33,7 @@ class Dashboard(Screen[None]):
         self._timeline = Timeline(tab.session.player.seek)
         self._placer = Placer()
         self._ticker: Timer | None = None
-        # The pane that the user last chose; until then the first has the focus.
+        # The pane that the user last chose; until then the most telling one has the focus.
         self._chosen: str | None = None
         self._given: str | None = None
 
@@ -108,7 +108,7 @@ class Dashboard(Screen[None]):
 
     def _keep_focus(self) -> None:
         shown = self.board.shown
-        wanted = self._chosen if self._chosen in shown else next(iter(shown))
+        wanted = next(name for name in (self._chosen, "cores", "runs", "text", *shown) if name and name in shown)
         # While the terminal's window is not the active one, Textual holds the focus back.
         if self.app.app_focus and (wanted != self._given or self.board.focused is None):
             self._given = wanted

@@ -74,7 +74,7 @@ class Clock(Canvas):
     def wanted_width(self, screen_width: int) -> int:
         if silence_of(self._tab.view) is None or screen_width < 60:
             return 0
-        return len(" last output 23 h 59 min ago " if screen_width >= _NARROW else " output 59 min ago ")
+        return len(" last output 23 h 59 min ago " if screen_width >= _NARROW else "  output 59 min ago ")
 
     def draw(self, width: int, height: int) -> list[Line]:
         silence, look = silence_of(self._tab.view) or 0, self.look

@@ -91,7 +91,7 @@ def wrap(line: Line, width: int, indent: int = 0) -> list[Line]:
     rows: list[Line] = []
     pending = line[::-1]
     start = 0
-    while start < len(text) or not rows:
+    while start < len(text):
         margin = indent if rows else 0
         end = _row_end(text, start, width - margin)
         row, wanted = [gap(margin)] if margin else [], end - start
@@ -105,15 +105,14 @@ def wrap(line: Line, width: int, indent: int = 0) -> list[Line]:
             row[-1] = Segment(row[-1].text[:-1], row[-1].style)
         rows.append(row)
         start = end
-    return rows
+    return rows or [[]]
 
 
 def _row_end(text: str, start: int, width: int) -> int:
     """Where the next row starts. The space at a break goes with the row before it, outside its width."""
     end = min(len(text), start + width)
     while end > start + 1 and (over := cell_len(text[start:end]) - width) > 0:
-        end -= (over + 1) // 2
-    end = max(end, start + 1)
+        end = max(start + 1, end - (over + 1) // 2)
     if end == len(text):
         return end
     space = text.rfind(" ", start + 1, end + 1)

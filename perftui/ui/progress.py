@@ -78,8 +78,10 @@ class ProgressPane(Scroller):
             if bar.percent is None:
                 line.append(span(name, look.text))
             else:
+                # Reports of one run differ at the end of their names.
+                name = name if cell_len(name) <= name_width else name.removeprefix(run.name) or name
                 line += [
-                    span(set_cell_size(shorten(name, name_width, look), name_width), look.text),
+                    span(set_cell_size(shorten(name, name_width, look, keep_end=True), name_width), look.text),
                     span(_stage(bar).rjust(stage_width) + " ", look.muted),
                     *progress_bar(bar.percent / 100, max(1, room - name_width), style, look),
                     span(f"{bar.percent:>4}%", look.strong),

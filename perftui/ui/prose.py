@@ -21,29 +21,35 @@ _ITEM = re.compile(r" {0,8}(?:[-*+]|\d{1,3}[.)]) ")
 _ITALIC = Style(italic=True)
 
 
+def looks_like_markdown(text: str) -> bool:
+    """Bold words give away a model's text where the log has no marker for it."""
+    return "**" in text and any(found.lastgroup == "bold" for found in _INLINE.finditer(text))
+
+
 @lru_cache(maxsize=512)
-def prose_rows(text: str, width: int, look: Look, generated: bool, in_code: bool) -> list[Line]:
-    """One line of output, wrapped. Only a model's text has headings, bullets and italics; do not change the result."""
+def prose_rows(text: str, width: int, look: Look, markdown: bool, in_code: bool) -> list[Line]:
+    """One line of output, wrapped. The result is shared, so it must not be changed."""
     text = text.expandtabs()
-    if generated and text.lstrip().startswith(FENCE):
+    if not markdown:
+        return wrap([span(text, look.text)], width)
+    if text.lstrip().startswith(FENCE):
         return wrap([span(text, look.muted)], width)
     if in_code:
         return wrap([span(text, look.ok)], width)
-    if generated and (heading := _HEADING.match(text)):
-        return wrap(_inline(text[heading.end() :], look.key, look, generated), width)
+    if heading := _HEADING.match(text):
+        return wrap(_inline(text[heading.end() :], look.key, look), width)
     if item := _ITEM.match(text):
-        marker = re.sub("[-*+]", "•", item[0]) if generated else item[0]
-        rest = _inline(text[item.end() :], look.text, look, generated)
+        marker = re.sub("[-*+]", "•", item[0])
+        rest = _inline(text[item.end() :], look.text, look)
         return wrap([span(marker, look.accent), *rest], width, indent=item.end())
-    return wrap(_inline(text, look.text, look, generated), width)
+    return wrap(_inline(text, look.text, look), width)
 
 
-def _inline(text: str, style: Style, look: Look, generated: bool) -> Line:
+def _inline(text: str, style: Style, look: Look) -> Line:
     styles = {"bold": look.key, "italic": style + _ITALIC, "code": look.ok}
     line, start = [], 0
     for found in _INLINE.finditer(text) if "*" in text or "`" in text else ():
         kind = found.lastgroup or ""
-        if generated or kind == "bold":
-            line += [span(text[start : found.start()], style), span(found[kind], styles[kind])]
-            start = found.end()
+        line += [span(text[start : found.start()], style), span(found[kind], styles[kind])]
+        start = found.end()
     return [*line, span(text[start:], style)]

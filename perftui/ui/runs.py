@@ -14,6 +14,7 @@ from perftui.units import count, duration
 
 # Columns are chosen from this many runs at each end, so that a frame stays cheap.
 _SAMPLE = 500
+_WIDTH_FOR_NUMBERS = 44
 
 
 def _main_transfer(run: Run) -> Transfer | None:
@@ -63,12 +64,12 @@ class RunsPane(Table[Run]):
         self.always_lit = True
         self._tab = tab
         self._worst: dict[int, Finding] = {}
-        self._shown: tuple[object, ...] = (None, None, None, None)
+        self._shown: tuple[object, ...] = (None, None)
 
     def update(self) -> None:
         tab, view = self._tab, self._tab.view
         runs, run = view.job.runs, tab.run
-        state = runs, run, view.findings, tab.marked
+        state = runs, run, view.findings, tab.marked, self.size.width
         if runs is self._shown[0] and run is self._shown[1] and state[2:] == self._shown[2:]:
             return
         self._shown = state
@@ -79,14 +80,18 @@ class RunsPane(Table[Run]):
         subtitle = f"run {tab.marked:,} marked: m on another compares" if tab.marked else ""
         set_titles(self, "Runs", subtitle or (count(len(runs), "run") if len(runs) > 20 else ""))
 
+    def on_resize(self) -> None:
+        self.update()
+
     def _columns_for(self, runs: Sequence[Run]) -> list[Column[Run]]:
         sample = runs if len(runs) <= 2 * _SAMPLE else [*runs[:_SAMPLE], *runs[-_SAMPLE:]]
         fault = Column[Run]("finding", self._fault, style=lambda run, look: self._mark(run, look)[1], minor=True)
         status = Column[Run]("status", lambda run: run.status, style=lambda _, look: look.muted, minor=True)
         optional = [*_FIGURES, status, fault, *_MINOR_FIGURES]
+        number = Column[Run]("#", lambda run: str(run.number), lambda run: run.number, style=lambda _, look: look.muted)
         return [
             Column("", lambda run: self._mark(run, self.look)[0], style=lambda run, look: self._mark(run, look)[1]),
-            Column("#", lambda run: str(run.number), value=lambda run: run.number, style=lambda _, look: look.muted),
+            *([number] if self.size.width >= _WIDTH_FOR_NUMBERS else []),
             Column("name", lambda run: run.name, flexible=True),
             *(column for column in optional if any(map(column.text, sample))),
         ]
