@@ -64,7 +64,7 @@ def placement_summary(run: Run) -> str | None:
 
 
 def with_topology(run: Run, topology: Topology) -> tuple[Run, str | None]:
-    """It holds for every host unless it names one. If it does not fit, the run is left alone and the string says why."""
+    """It holds for every host unless it names one. If it does not fit, it is left out and the string says why."""
     placement, name = run.placement, short_host(topology.host)
 
     def covers(host: str | None) -> bool:

@@ -87,6 +87,7 @@ class Host:
             for threads in groups.values()
             if (current := [thread for thread in threads if not thread.replaced])
         ]
+        found.sort(key=lambda process: process.rank or 0)
         announced: dict[int | None, list[Rank]] = defaultdict(list)
         for rank in self.ranks:
             announced[rank.rank].append(rank)

@@ -1,7 +1,7 @@
 """The threads of one process, and which of them make up its latest OpenMP team."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from operator import itemgetter
+from operator import countOf, itemgetter
 
 from perftui.model.placement import Thread
 
@@ -28,51 +28,62 @@ def _identity(example: Thread) -> Callable[[Thread], Hashable]:
 
 
 class Process:
-    """A runtime prints a whole team again when it changes, so a thread that comes twice begins a new team."""
+    """A runtime prints a whole team again when it changes, so a repeat or another thread 0 begins a new team."""
 
-    __slots__ = ("current", "former")
+    __slots__ = ("_has_leader", "current", "former")
 
     def __init__(self) -> None:
         self.current: dict[Hashable, Thread] = {}
         self.former: dict[Hashable, Thread] = {}
+        self._has_leader = False
 
     def add(self, threads: Sequence[Thread], room: int) -> int:
         """Take lines of one shape, but at most `room` new threads. Returns how many were new, taken or not."""
         identify = _identity(threads[0])
+        numbers_teams = threads[0].pid is not None and threads[0].dialect != "kmp"
+        leaders = self._has_leader + (countOf(map(_NUMBER, threads), 0) if numbers_teams else 0)
         batch = dict(zip(map(identify, threads), threads, strict=True))
-        if len(batch) == len(threads) <= room and not self.former and self.current.keys().isdisjoint(batch.keys()):
+        all_new = len(batch) == len(threads) and not self.former and self.current.keys().isdisjoint(batch.keys())
+        if all_new and leaders <= 1 and len(batch) <= room:
             self.current.update(batch)
+            self._has_leader = bool(leaders)
             return len(batch)
         new = 0
         for thread in threads:
             key = identify(thread)
-            if earlier := self.current.get(key):
-                if identify is not _NUMBER_AND_CPUS and _begins_team(earlier, thread):
-                    self._replace_team(key)
-                self.current.pop(key, None)
-            if not (self.former.pop(key, None) or earlier):
+            earlier = self.current.get(key) or self.former.pop(key, None)
+            if earlier is None:
                 new += 1
                 if new > room:
                     continue
+            leads = numbers_teams and thread.number == 0
+            if earlier and not earlier.replaced and identify is not _NUMBER_AND_CPUS and _repeats(earlier, thread):
+                self._replace_team(list(self.current).index(key) + 1)
+            elif leads and self._has_leader and not (earlier and earlier.number and earlier.dialect != "kmp"):
+                # Another of the program's own threads runs parallel regions, and nothing shows both teams at work.
+                self._replace_team(0)
+            self.current.pop(key, None)
+            self.former.pop(key, None)
             self.current[key] = thread
+            self._has_leader |= leads
         return new
 
-    def _replace_team(self, repeated: Hashable) -> None:
-        keys = list(self.current)
-        size = max(_team_size(list(self.current.values())), keys.index(repeated) + 1)
-        for key in keys[:size]:
+    def _replace_team(self, at_least: int) -> None:
+        size = max(_team_size(list(self.current.values())), at_least)
+        for key in list(self.current)[:size]:
             self.former[key] = self.current.pop(key)._replace(replaced=True)
+        self._has_leader = False
 
     def threads(self) -> Iterable[Thread]:
         return (*self.former.values(), *self.current.values())
 
     def copy(self) -> "Process":
         twin = Process()
-        twin.current, twin.former = self.current.copy(), self.former.copy()
+        twin.current, twin.former, twin._has_leader = self.current.copy(), self.former.copy(), self._has_leader
         return twin
 
 
-def _begins_team(earlier: Thread, later: Thread) -> bool:
+def _repeats(earlier: Thread, later: Thread) -> bool:
     if earlier.dialect != later.dialect:
         return False
     if later.dialect == "kmp":

@@ -107,7 +107,8 @@ def _shapes(fields: Sequence[_Field]) -> list[tuple[int, int, int | None]]:
         keys, values = zip(*fields[index : index + 3], strict=True)
         threads, cores, sockets = map(_number, values)
         index += 1
-        if threads and cores and threads <= 8 and (sockets or values[2] == "-") and _share_a_word(*keys[:2]):
+        is_shape = threads and threads <= 8 and (sockets or values[2] == "-") and not _INTEGER.search(keys[0])
+        if is_shape and threads and cores and _share_a_word(*keys[:2]):
             shapes.append((threads, cores, sockets))
             index += 2
     return shapes

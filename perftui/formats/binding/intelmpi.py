@@ -10,8 +10,9 @@ from perftui.model.placement import Rank
 from perftui.model.placement_events import RankBound
 
 _ANCHOR = "MPI startup():"
+_START = r"(?:\[\d{1,10}\] )?MPI startup\(\):"
 _GAP = r"[ \t]{1,256}"
-_ROW = rf"{_ANCHOR}{_GAP}(?P<rank>{NUMBER}){_GAP}(?P<pid>{NUMBER}){_GAP}(?P<host>{HOST}){_GAP}"
+_ROW = rf"{_START}{_GAP}(?P<rank>{NUMBER}){_GAP}(?P<pid>{NUMBER}){_GAP}(?P<host>{HOST}){_GAP}"
 _LONGEST_LIST = 1 << 16
 
 
@@ -41,11 +42,11 @@ class IntelMpi(Format):
             return [RankBound(rank)]
         return [RankBound(rank._replace(cpus=cpus_of(match["one"] or match["list"])))]
 
-    @rule(_ANCHOR, rf"{_ANCHOR} (?:Warning|WARNING|Incorrect|Unknown|Error)\b.*")
+    @rule(_ANCHOR, rf"{_START} (?:Warning|WARNING|Incorrect|Unknown|Error)\b.*")
     def warned(self, match: re.Match[str], line: Line) -> Reading:
         return [Noticed("warning", "Intel MPI", match[0])]
 
-    @rule(_ANCHOR, rf"^{_ANCHOR}.*")
+    @rule(_ANCHOR, rf"^{_START}.*")
     def remarked(self, match: re.Match[str], line: Line) -> Reading:
         return []
 

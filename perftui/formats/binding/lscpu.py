@@ -18,6 +18,7 @@ _FIRST_KEYS = (
     "架构",
     "アーキテクチャ",
 )
+_MACHINE = r"(?:x86_64|i.86|aarch64|ppc64|s390|riscv|arm)\w{0,8}"
 _MOST_ROWS = 8200
 _MOST_FIELDS = 300
 _WIDEST = 8000
@@ -33,7 +34,7 @@ class Lscpu(Format):
 
     @rule(
         _FIRST_KEYS,
-        rf"^(?:{'|'.join(_FIRST_KEYS)})[ \xa0]?[:：][ \t]{{0,80}}(?:x86_64|i.86|aarch64|ppc64|s390|riscv|arm)\w{{0,8}}$",
+        rf"^(?:{'|'.join(_FIRST_KEYS)})[ \xa0]?[:：][ \t]{{0,80}}{_MACHINE}$",
     )
     @rule(("# CPU,", "CPU NODE SOCKET"), r"^(?:# CPU,[\w,:]{1,200}|CPU NODE SOCKET .{1,200})$")
     def began(self, match: re.Match[str], line: Line) -> Reading:

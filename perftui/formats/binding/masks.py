@@ -71,7 +71,7 @@ def keeps_bad_masks(
 
 
 def thread_bound(match: re.Match[str], line: Line, dialect: str, *, once: bool = False) -> Reading:
-    """From the groups `host`, `rank`, `pid`, `tid`, `number`, and `cpus` or the `seen_on` CPU, as far as there are any."""
+    """From the groups `cpus` or `seen_on`, and any of `host`, `rank`, `pid`, `tid` and `number`."""
     fields = match.groupdict()
     observed = fields.get("cpus") is None and "seen_on" in fields
     listed = fields["seen_on" if observed else "cpus"]

@@ -1,0 +1,84 @@
+"""What a caller of `check` demands of a job, and whether the log shows it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from perftui.analysis.placement_faults import SEVERITY
+from perftui.model.findings import SEVERITIES, Finding
+from perftui.model.placement_packed import column
+from perftui.model.run import Run
+from perftui.units import count
+
+FINDING_IDS = (
+    *SEVERITY,
+    "binding-escaped",
+    "cpu-contended",
+    "cpu-foreign-load",
+    "runtime-warning",
+    "profiler-note",
+    "process-count",
+    "report-missing",
+    "report-diverted",
+    "report-overwritten",
+    "profiler-failed",
+    "job-failed",
+)
+
+
+class Unmet(NamedTuple):
+    option: str
+    run: int | None
+    message: str
+
+
+class Expectations(NamedTuple):
+    """`fail_on` holds finding ids and severities; a severity includes the worse ones."""
+
+    fail_on: Collection[str] = ("error",)
+    threads: int | None = None
+    ranks: int | None = None
+    bindings: bool = False
+
+    def fails(self, finding: Finding) -> bool:
+        as_bad = SEVERITIES[SEVERITIES.index(finding.severity) :]
+        return any(name in self.fail_on for name in (finding.id, *as_bad))
+
+    def unmet(self, runs: Sequence[Run]) -> list[Unmet]:
+        found = [unmet for run in runs for unmet in self.unmet_by(run)]
+        if self.bindings and not any(map(has_bindings, runs)):
+            found.append(Unmet("--require", None, "the log shows no bindings"))
+        for option, wanted, noun in (
+            ("--expect-threads", self.threads, "thread"),
+            ("--expect-ranks", self.ranks, "rank"),
+        ):
+            if wanted and not runs:
+                found.append(Unmet(option, None, f"expected {count(wanted, noun)}, but the log shows none"))
+        return found
+
+    def unmet_by(self, run: Run) -> Iterator[Unmet]:
+        if self.threads is not None:
+            # A team that shrank is still listed whole, and one that was made anew is listed twice.
+            total = len(run.placement.threads)
+            current = total - sum(column(run.placement.threads, "replaced"))
+            if self.threads not in (total, current):
+                yield _miscount("--expect-threads", run, count(self.threads, "thread"), current)
+        if self.ranks is not None and self.ranks != (shown := _rank_count(run)):
+            yield _miscount("--expect-ranks", run, count(self.ranks, "rank"), shown)
+
+
+def has_bindings(run: Run) -> bool:
+    return bool(run.placement.threads or run.placement.ranks)
+
+
+def _miscount(option: str, run: Run, wanted: str, shown: int) -> Unmet:
+    return Unmet(
+        option, run.number, f"expected {wanted}, but run {run.number} shows {f'{shown:,}' if shown else 'none'}"
+    )
+
+
+def _rank_count(run: Run) -> int:
+    """Where no line names a rank, each process that reported threads is one."""
+    threads = run.placement.threads
+    ranks = {*column(threads, "rank"), *(rank.rank for rank in run.placement.ranks)} - {None}
+    processes = zip(column(threads, "host"), column(threads, "pid"), strict=True)
+    return len(ranks or {(host, pid) for host, pid in processes if pid is not None})

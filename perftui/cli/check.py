@@ -1,0 +1,131 @@
+"""Print the findings. The exit code is the verdict.
+
+exit codes:
+  0  nothing fails
+  1  a finding matches --fail-on, or an expectation is not met
+  2  a wrong call, or a source that cannot be read
+  3  the log holds nothing that perftui recognises
+
+examples:
+  perftui check job.log
+  perftui check job.log --fail-on warning,unpinned --expect-threads 192
+  perftui check login1:slurm-4412.out --topology lscpu.txt --format json
+  perftui check job.log --follow --timeout 30      exit 1 as soon as a running job is seen to be mis-pinned
+"""
+
+import argparse
+import math
+import sys
+import threading
+import time
+
+from perftui.analysis.expectations import FINDING_IDS, Expectations
+from perftui.analysis.placement import placement_findings
+from perftui.cli.options import add_source_options, open_session, read_source
+from perftui.errors import PerftuiError
+from perftui.model.findings import SEVERITIES
+from perftui.report.check import Verdict, check_json, check_text
+from perftui.session.session import Session
+from perftui.session.view import View
+
+# How long a timeout may be overrun, so that a fault seen just before it can stand its 2 s.
+_GRACE_SECONDS = 3.0
+_LOOK_SECONDS = 0.5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a file, -, a MAQAO experiment folder or host:path")
+    parser.add_argument(
+        "--fail-on",
+        metavar="LIST",
+        type=_conditions,
+        action="extend",
+        help="severities or finding ids, with commas; warning includes error (default: error)",
+    )
+    parser.add_argument("--expect-threads", metavar="N", type=_total, help="fail unless each run has N threads in all")
+    parser.add_argument("--expect-ranks", metavar="N", type=_total, help="fail unless each run has N ranks in all")
+    parser.add_argument("--require", choices=("bindings",), help="fail if the log shows no bindings")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("--follow", action="store_true", help="keep reading until something fails or the job ends")
+    parser.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="with --follow: then judge what has come")
+    add_source_options(parser)
+
+
+def execute(args: argparse.Namespace) -> int:
+    expected = Expectations(args.fail_on or ("error",), args.expect_threads, args.expect_ranks, bool(args.require))
+    if args.follow:
+        with open_session(args.source, args, follow=True, interactive=False) as session:
+            verdict = _follow(session, expected, args.timeout or math.inf)
+    elif args.timeout:
+        raise PerftuiError("--timeout needs --follow")
+    else:
+        verdict = Verdict.of(read_source(args.source, args), expected)
+    sys.stdout.writelines(f"{line}\n" for line in (check_json if args.format == "json" else check_text)(verdict))
+    return verdict.exit_code
+
+
+def _follow(session: Session, expected: Expectations, timeout: float) -> Verdict:
+    changed = threading.Event()
+    session.on_change = changed.set
+    deadline = time.monotonic() + timeout
+    session.start()
+    closed = 0
+    while True:
+        changed.clear()
+        view = session.view()
+        state, runs = view.status.state, view.job.runs
+        if session.error:
+            raise session.error
+        if state == "ended" or (view.job.ended and state != "reading"):
+            return Verdict.of(view, expected)
+        if not view.is_preview:
+            # The run that is going on may yet get the threads and ranks that it lacks.
+            failing = list(filter(expected.fails, view.findings))
+            unmet = [unmet for run in runs[closed:-1] for unmet in expected.unmet_by(run)]
+            closed = max(0, len(runs) - 1)
+            if failing or unmet:
+                return Verdict(view, failing, unmet, "stopped at the first failure; the job may still be running")
+        late = time.monotonic() - deadline
+        if late >= _GRACE_SECONDS or (late >= 0 and not _is_undecided(view, expected)):
+            return _at_timeout(view, expected, timeout)
+        changed.wait(_LOOK_SECONDS if late >= 0 else min(_LOOK_SECONDS, -late))
+
+
+def _is_undecided(view: View, expected: Expectations) -> bool:
+    """Whether what is there already has yet to be read, or holds a fault that has yet to stand its time."""
+    pending = (finding for run in view.job.runs[-1:] for finding in placement_findings(run))
+    return view.status.state == "reading" or any(map(expected.fails, pending))
+
+
+def _at_timeout(view: View, expected: Expectations, timeout: float) -> Verdict:
+    if not view.offset and view.status.state in ("waiting", "reconnecting", "needs-login"):
+        raise PerftuiError(f"nothing was read from {view.label} in {timeout:g} s: {view.status.detail}")
+    if view.is_preview:
+        return Verdict.of(view, expected, f"after {timeout:g} s, only the end of the log had been read")
+    share = "" if view.loading is None else f", {view.loading:.0%} of the log"
+    return Verdict.of(view, expected, f"judged on what had come after {timeout:g} s{share}")
+
+
+def _conditions(text: str) -> list[str]:
+    names = [name.strip().lower() for name in text.split(",")]
+    for name in names:
+        if name not in SEVERITIES and name not in FINDING_IDS:
+            known = ", ".join((*SEVERITIES, *FINDING_IDS))
+            raise argparse.ArgumentTypeError(f"{name!r} is not a severity or a finding id; choose from {known}")
+    return names
+
+
+def _total(text: str) -> int:
+    if not (text.isdecimal() and len(text) < 19 and int(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text.removesuffix("s"))
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return seconds

@@ -1,0 +1,110 @@
+"""The output of `check`: the findings, what was judged, what the log gave no evidence for, and the verdict."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from perftui.analysis.expectations import Expectations, Unmet, has_bindings
+from perftui.analysis.placement import placement_summary
+from perftui.analysis.placement_words import numbered
+from perftui.framing.sanitise import one_line
+from perftui.model.findings import Finding
+from perftui.model.placement_packed import column
+from perftui.model.run import Run
+from perftui.report.json import SCHEMA, finding_json
+from perftui.report.text import finding_lines, note_line
+from perftui.session.view import View
+from perftui.units import count
+
+PASSED, FAILED, UNRECOGNISED = 0, 1, 3
+_WORDS = {PASSED: "pass", FAILED: "fail", UNRECOGNISED: "unrecognised"}
+_MOST_RUNS = 20
+
+
+class Verdict(NamedTuple):
+    """`partial` says why the log may hold more than was judged."""
+
+    view: View
+    failing: list[Finding]
+    unmet: list[Unmet]
+    partial: str | None = None
+
+    @classmethod
+    def of(cls, view: View, expected: Expectations, partial: str | None = None) -> "Verdict":
+        return cls(view, list(filter(expected.fails, view.findings)), expected.unmet(view.job.runs), partial)
+
+    @property
+    def exit_code(self) -> int:
+        if self.failing or self.unmet:
+            return FAILED
+        return PASSED if self.view.job.recognised else UNRECOGNISED
+
+
+def check_text(verdict: Verdict) -> Iterator[str]:
+    view = verdict.view
+    for finding in view.findings:
+        yield from finding_lines(finding)
+    for unmet in verdict.unmet[:_MOST_RUNS]:
+        yield f"unmet {unmet.option}: {unmet.message}"
+    runs = view.job.runs if view.job.recognised else ()
+    for run in runs[:_MOST_RUNS]:
+        name = "" if run.name == f"run {run.number}" else f" ({one_line(run.name)})"
+        yield f"judged run {run.number}{name}: {placement_summary(run) or 'no bindings'}; status {run.status}"
+    if len(runs) > _MOST_RUNS:
+        yield f"judged {count(len(runs) - _MOST_RUNS, 'more run')}"
+    yield from (f"no evidence for {gap}" for gap in _gaps(view))
+    yield from (f"note: {note_line(note)}" for note in view.notes)
+    if verdict.partial:
+        yield f"note: {verdict.partial}"
+    yield f"{one_line(view.label)}: {_conclusion(verdict)}"
+
+
+def check_json(verdict: Verdict) -> Iterator[str]:
+    view = verdict.view
+    failing = set(verdict.failing)
+    runs = view.job.runs if view.job.recognised else ()
+    report = {
+        "schema": SCHEMA,
+        "source": view.label,
+        "verdict": _WORDS[verdict.exit_code],
+        "exit_code": verdict.exit_code,
+        "complete": verdict.partial is None,
+        "findings": [{**finding_json(finding), "fails": finding in failing} for finding in view.findings],
+        "unmet": [unmet._asdict() for unmet in verdict.unmet],
+        "runs": [{"name": run.name, "status": run.status, "placement": placement_summary(run)} for run in runs],
+        "no_evidence": list(_gaps(view)),
+        "notes": [note._asdict() for note in view.notes],
+    }
+    yield json.dumps(report, indent=1)
+
+
+def _conclusion(verdict: Verdict) -> str:
+    if verdict.exit_code == UNRECOGNISED:
+        return "nothing recognised: no bindings, and no line of a profiler or timer"
+    if verdict.exit_code == PASSED:
+        return "pass"
+    causes = [*(finding.id for finding in verdict.failing), *(unmet.option for unmet in verdict.unmet)]
+    return f"fail ({', '.join(dict.fromkeys(causes))})"
+
+
+def _gaps(view: View) -> Iterator[str]:
+    runs = view.job.runs
+    bound = list(filter(has_bindings, runs))
+
+    def among(lacking: list[Run]) -> str:
+        return "" if len(lacking) == len(runs) else f" in {numbered('run', (run.number for run in lacking))}"
+
+    if not bound or len(bound) < len(runs):
+        silent = [run for run in runs if not has_bindings(run)]
+        yield f"placement{among(silent)}: set OMP_DISPLAY_AFFINITY=true, or have the launcher report its bindings"
+    if lacking := [run for run in bound if not run.placement.threads]:
+        yield f"threads within ranks{among(lacking)}: set OMP_DISPLAY_AFFINITY=true"
+    if lacking := [run for run in bound if not all(column(run.placement.threads, "cpus"))]:
+        yield f"the CPUs of some threads{among(lacking)}: the runtime's affinity support is off"
+    if lacking := [run for run in bound if any(column(run.placement.threads, "observed"))]:
+        yield f"masks{among(lacking)}: the log shows only where threads were seen"
+    known = [(run, run.placement.topologies) for run in bound]
+    if lacking := [run for run, found in known if not any(t.core_masks or t.cpus_per_core == 1 for t in found)]:
+        yield f"SMT siblings{among(lacking)}: pass --topology with the output of lscpu -p"
+    if lacking := [run for run, found in known if not any(topology.numa_masks for topology in found)]:
+        yield f"NUMA nodes{among(lacking)}: pass --topology with the output of lscpu -p"
