@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from perftui.analysis.measures import Measure, measures_of
 from perftui.analysis.moves import Move, moves_between
@@ -14,6 +14,7 @@ from perftui.units import count
 
 _UNNAMED = re.compile(r"run \d+|report\d+|nsys-report-[0-9a-f]+|maqao_(?:lprof_)?\d{4}-[\d_-]+")
 _COUNTED = re.compile(r"(.*\D|)(\d{1,6})")
+_EXPERIMENT_RUN = re.compile(r"/run_\d+$")
 _LOOP_ID = re.compile(r" loop -?\d+$")
 _LEAST_COUNTED = 3
 
@@ -65,6 +66,8 @@ class Group(NamedTuple):
 
     name: str
     runs: tuple[Run, ...]
+    # The name that it shares with groups of other thread counts, and its own count.
+    study: tuple[str, int] | None = None
 
     @property
     def has_failed(self) -> bool:
@@ -111,12 +114,21 @@ class Gate(NamedTuple):
 def compare(a: Sequence[Group], b: Sequence[Group]) -> Comparison:
     if len(a) == len(b) == 1:
         return Comparison((compare_groups(a[0], b[0]),))
-    in_a, in_b = {group.name for group in a}, {group.name: group for group in b}
-    return Comparison(
-        tuple(compare_groups(group, in_b[group.name]) for group in a if group.name in in_b),
-        tuple(group for group in a if group.name not in in_b),
-        tuple(group for group in b if group.name not in in_a),
+    # Two scaling studies pair by thread count, whatever they are called.
+    by_width = _is_one_study(a) and _is_one_study(b)
+    in_a, in_b = (
+        {group.study[1] if by_width and group.study else group.name: group for group in side} for side in (a, b)
     )
+    return Comparison(
+        tuple(compare_groups(group, in_b[key]) for key, group in in_a.items() if key in in_b),
+        tuple(group for key, group in in_a.items() if key not in in_b),
+        tuple(group for key, group in in_b.items() if key not in in_a),
+    )
+
+
+def _is_one_study(groups: Sequence[Group]) -> bool:
+    names = {group.study and group.study[0] for group in groups}
+    return len(names) == 1 and None not in names
 
 
 def gate(comparison: Comparison, limit: float) -> Gate:
@@ -142,15 +154,16 @@ def gate(comparison: Comparison, limit: float) -> Gate:
 def repeats(runs: Sequence[Run]) -> list[Group]:
     """Runs are repeats if they have the same name, no name, or names that count up from 0 or 1."""
     stems: defaultdict[str, set[int]] = defaultdict(set)
-    for run in runs:
-        if counted := _COUNTED.fullmatch(run.name):
+    names = [_EXPERIMENT_RUN.sub("", run.name) for run in runs]
+    for name in names:
+        if counted := _COUNTED.fullmatch(name):
             stems[counted[1]].add(int(counted[2]))
     series = {stem for stem, ids in stems.items() if _count_up(ids)}
     named: defaultdict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        counted = _COUNTED.fullmatch(run.name)
-        name = f"{counted[1]}*" if counted and counted[1] in series else run.name
-        named["unnamed runs" if _UNNAMED.fullmatch(run.name) else name].append(run)
+    for run, name in zip(runs, names, strict=True):
+        counted = _COUNTED.fullmatch(name)
+        shared = f"{counted[1]}*" if counted and counted[1] in series else name
+        named["unnamed runs" if _UNNAMED.fullmatch(name) else shared].append(run)
     return [group for name, members in named.items() for group in _by_width(name, members)]
 
 
@@ -164,9 +177,14 @@ def _by_width(name: str, runs: list[Run]) -> list[Group]:
     for run in runs:
         placed = len(run.placement.threads) or len(run.placement.ranks)
         widths[int(run.metrics.get("nb_threads", placed))].append(run)
-    if len({width for width, members in widths.items() if any(run.status == "done" for run in members)}) <= 1:
-        return [Group(runs[0].name if len(runs) == 1 and name == "unnamed runs" else name, tuple(runs))]
-    return [Group(f"{name} ({count(width, 'thread')})", tuple(members)) for width, members in widths.items()]
+    if (
+        len({width for width, members in widths.items() if any(run.status in ("done", "unknown") for run in members)})
+        <= 1
+    ):
+        return [Group(name, tuple(runs))]
+    return [
+        Group(f"{name} ({count(width, 'thread')})", tuple(members), (name, width)) for width, members in widths.items()
+    ]
 
 
 def compare_groups(a: Group, b: Group) -> Pair:
@@ -211,7 +229,7 @@ def _hotspot_changes(a: Group, b: Group) -> tuple[HotspotChange, ...]:
     changes = [
         HotspotChange(*key, summaries(sides, "seconds"), summaries(sides, "percent")) for key, sides in found.items()
     ]
-    kinds = list(dict.fromkeys(change.kind for change in changes))
+    kinds = get_args(HotspotKind)
     return tuple(sorted(changes, key=lambda c: (kinds.index(c.kind), -max(s.median if s else 0 for s in c.percent))))
 
 

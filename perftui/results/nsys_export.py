@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Container
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,21 +20,21 @@ if TYPE_CHECKING:
 ASKED_BYTES = 16_000_000_000
 
 
-def exportable(run: Run, files: Files, log_path: str | None, rewritten: Container[str] = ()) -> bool:
+def exportable(run: Run, files: Files, log_path: str | None, last_writers: Mapping[str, int] | None = None) -> bool:
     """Whether `with_export` may add to a run that `with_results` has seen."""
-    reports = find_reports(run, Reader(files), log_path, rewritten)
+    reports = find_reports(run, Reader(files, log_path, last_writers))
     if any(report.native and not report.database for report in reports) and nsys_program():
         return True
     return bool(reports) and any(note.endswith(ASK) for note in run.result_notes)
 
 
 def with_export(
-    run: Run, files: Files, log_path: str | None, stop: threading.Event, rewritten: Container[str] = ()
+    run: Run, files: Files, log_path: str | None, stop: threading.Event, last_writers: Mapping[str, int] | None = None
 ) -> Run:
     """Nothing is written beside the report. The run comes back as it was if `stop` is set meanwhile."""
-    reader = Reader(files)
+    reader = Reader(files, log_path, last_writers)
     read: dict[str, Totals | str] = {}
-    for report in find_reports(run, reader, log_path, rewritten):
+    for report in find_reports(run, reader):
         found = report.database or report.native
         assert found
         if found.info.size > ASKED_BYTES:
@@ -43,7 +43,7 @@ def with_export(
             read[found.path] = _read(report, reader, stop)
     if not read or stop.is_set():
         return run
-    run = with_totals(run, read, reader, log_path)
+    run = with_totals(run, read, reader)
     kept = (note for note in run.result_notes if not note.endswith(ASK))
     return replace(run, result_notes=tuple(dict.fromkeys((*kept, *reader.notes))))
 
@@ -51,10 +51,10 @@ def with_export(
 def _read(report: Report, reader: Reader, stop: threading.Event) -> "Totals | str":
     import tempfile
 
-    if report.database:
-        return read_database(report.database.path, reader, stop.is_set)
-    assert report.native
     try:
+        if report.database:
+            return read_database(report.database.path, reader.files, stop.is_set)
+        assert report.native
         with (
             tempfile.TemporaryDirectory(prefix="perftui-") as folder,
             reader.files.local_copy(report.native.path) as copy,
@@ -63,9 +63,9 @@ def _read(report: Report, reader: Reader, stop: threading.Event) -> "Totals | st
             name = "report" + os.path.splitext(report.native.path)[1]
             os.symlink(os.path.abspath(copy), os.path.join(folder, name))
             failure = _export(folder, name, stop)
-            return failure or read_database(os.path.join(folder, "report.sqlite"), Reader(LocalFiles()), stop.is_set)
+            return failure or read_database(os.path.join(folder, "report.sqlite"), LocalFiles(), stop.is_set)
     except OSError as error:
-        return f"it could not be exported: {describe(error)}"
+        return describe(error)
 
 
 def _export(folder: str, name: str, stop: threading.Event) -> str | None:

@@ -1,13 +1,13 @@
 """Finds the nsys reports of a run whose log has no tables, and adds up those that are its own."""
 
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from posixpath import basename, dirname, join, splitext
 from typing import TYPE_CHECKING, NamedTuple
 
 from perftui.errors import describe
-from perftui.files import FileInfo
+from perftui.files import FileInfo, Files
 from perftui.model.run import Hotspot, HotspotKind, Run, Transfer
 from perftui.results.reader import HOTSPOTS_PER_KIND, Reader, remembered
 from perftui.units import size
@@ -48,7 +48,7 @@ def nsys_program() -> str | None:
     return shutil.which("nsys")
 
 
-def find_reports(run: Run, reader: Reader, log_path: str | None, rewritten: Container[str] = ()) -> list[Report]:
+def find_reports(run: Run, reader: Reader) -> list[Report]:
     """Those at hand, by the paths in the log or beside it."""
     if not run.artifacts or has_tables(run):
         return []
@@ -59,8 +59,8 @@ def find_reports(run: Run, reader: Reader, log_path: str | None, rewritten: Cont
             written.setdefault(stem, set()).add(suffix)
     reports = []
     for stem, suffixes in list(written.items())[:MOST_REPORTS]:
-        report = _at_hand(stem, suffixes, reader, log_path)
-        if report and any(stem + suffix in rewritten for suffix in suffixes):
+        report = _at_hand(stem, suffixes, reader)
+        if report and any(reader.was_rewritten(stem + suffix, run) for suffix in suffixes):
             reader.note(stem, "not shown, because a later run wrote over it")
         elif report:
             reports.append(report)
@@ -69,13 +69,13 @@ def find_reports(run: Run, reader: Reader, log_path: str | None, rewritten: Cont
     return reports
 
 
-def _at_hand(stem: str, suffixes: set[str], reader: Reader, log_path: str | None) -> Report | None:
+def _at_hand(stem: str, suffixes: set[str], reader: Reader) -> Report | None:
     def find(path: str) -> Found | None:
         info = reader.file(path) if reader.may_exist(path) else None
         return Found(path, info) if info else None
 
-    beside = dirname(log_path or "")
-    places = [join(beside, stem), join(beside, basename(stem))] if log_path else [stem]
+    beside = dirname(reader.log_path or "")
+    places = [join(beside, stem), join(beside, basename(stem))] if reader.log_path else [stem]
     suffix = ".qdrep" if ".qdrep" in suffixes else ".nsys-rep"
     for place in dict.fromkeys(places):
         database, native = find(f"{place}.sqlite"), find(place + suffix)
@@ -87,7 +87,7 @@ def _at_hand(stem: str, suffixes: set[str], reader: Reader, log_path: str | None
     return None
 
 
-def with_reports(run: Run, reports: list[Report], reader: Reader, log_path: str | None) -> Run:
+def with_reports(run: Run, reports: list[Report], reader: Reader) -> Run:
     """With what can be read at once."""
     if not reports:
         return run
@@ -106,35 +106,36 @@ def with_reports(run: Run, reports: list[Report], reader: Reader, log_path: str 
     deadline = time.monotonic() + UNASKED_SECONDS
 
     def attempt(database: Found) -> "Totals | str":
-        return remembered((reader.files, database), lambda: read_database(database.path, reader, is_late))
+        try:
+            return remembered((reader.files, database), lambda: read_database(database.path, reader.files, is_late))
+        except OSError as error:
+            return describe(error)
 
     def is_late() -> bool:
         return time.monotonic() > deadline
 
-    return with_totals(run, {database.path: attempt(database) for database in databases}, reader, log_path)
+    return with_totals(run, {database.path: attempt(database) for database in databases}, reader)
 
 
-def read_database(path: str, reader: Reader, give_up: Callable[[], bool]) -> "Totals | str":
-    """The totals, or why there are none."""
+def read_database(path: str, files: Files, give_up: Callable[[], bool]) -> "Totals | str":
+    """The totals, or why the file gives none. Raises OSError."""
     from perftui.results.nsys_sqlite import read_totals
 
     try:
-        with reader.files.local_copy(path) as copy:
+        with files.local_copy(path) as copy:
             return read_totals(copy, give_up)
     except TimeoutError:
         return f"it takes too long to read unasked: {ASK}"
-    except OSError as error:
-        return describe(error)
     except ValueError as error:
         return str(error)
 
 
-def with_totals(run: Run, read: "dict[str, Totals | str]", reader: Reader, log_path: str | None) -> Run:
+def with_totals(run: Run, read: "dict[str, Totals | str]", reader: Reader) -> Run:
     own = []
     for path, totals in read.items():
         if isinstance(totals, str):
             reader.note(path, totals)
-        elif reason := _why_foreign(totals, run, reader, log_path, is_only=len(read) == 1):
+        elif reason := _why_foreign(totals, run, reader, is_only=len(read) == 1):
             reader.note(path, f"not shown, because it is another run's: {reason}")
         else:
             own.append(totals)
@@ -148,13 +149,9 @@ def with_totals(run: Run, read: "dict[str, Totals | str]", reader: Reader, log_p
     return replace(run, hotspots=(*run.hotspots, *hotspots), transfers=transfers) if hotspots or transfers else run
 
 
-def _why_foreign(totals: "Totals", run: Run, reader: Reader, log_path: str | None, *, is_only: bool) -> str | None:
-    if totals.began and reader.was_written_after(log_path, totals.began):
+def _why_foreign(totals: "Totals", run: Run, reader: Reader, *, is_only: bool) -> str | None:
+    if totals.began and reader.is_after_log(totals.began):
         return "it was recorded after the log ends"
-    real = run.timing.real if run.timing else None
-    # Only nsys is sure to be inside `time` when its closing lines are, and it takes a second or so of its own.
-    if real and totals.seconds and totals.seconds > real * 1.5 + 5:
-        return "it covers more time than the run took"
     logged = {thread.pid for thread in run.placement.threads if thread.pid}
     if is_only and len(logged) == 1 and totals.pids and logged.isdisjoint(totals.pids):
         return "it lacks this run's process"

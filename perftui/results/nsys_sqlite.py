@@ -17,8 +17,8 @@ _KNOWN_SCHEMA = 3
 _NAME_BYTES = 1 << 20
 # By CUPTI's copyKind.
 _DIRECTIONS = (
-    *("Unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"),
-    *("Unified HtoD", "Unified DtoH", "Unified DtoD"),
+    *("unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"),
+    *("HtoD unified", "DtoH unified", "DtoD unified"),
 )
 _CALL_TABLES: tuple[tuple[HotspotKind, str, str], ...] = (
     ("kernel", "CUPTI_ACTIVITY_KIND_KERNEL", "demangledName"),
@@ -39,7 +39,6 @@ class Totals:
     troubles: list[str] = field(default_factory=list)
     # What tells whose report it is.
     began: float | None = None
-    seconds: float | None = None
     pids: frozenset[int] = frozenset()
 
 
@@ -129,13 +128,10 @@ class _Export:
             yield Hotspot("range", name, None, _amount(nanoseconds) / 1e9, calls)
 
     def _transfers(self) -> Iterator[Transfer]:
-        sums = "total(bytes), total(end - start)"
-        for kind, amount, nanoseconds in self._select("CUPTI_ACTIVITY_KIND_MEMCPY", f"copyKind, {sums}", "GROUP BY 1"):
+        columns = "copyKind, total(bytes), total(end - start)"
+        for kind, amount, nanoseconds in self._select("CUPTI_ACTIVITY_KIND_MEMCPY", columns, "GROUP BY 1"):
             direction = _DIRECTIONS[kind if isinstance(kind, int) and 0 <= kind < len(_DIRECTIONS) else 0]
             yield Transfer(direction, int(_amount(amount)), _amount(nanoseconds) / 1e9)
-        for amount, nanoseconds in self._select("CUPTI_ACTIVITY_KIND_MEMSET", sums):
-            if _amount(amount):
-                yield Transfer("memset", int(_amount(amount)), _amount(nanoseconds) / 1e9)
 
     def _identify(self) -> None:
         def first(table: str, column: str, rest: str = "") -> float:
@@ -144,7 +140,6 @@ class _Export:
 
         found = self._found
         found.began = first("TARGET_INFO_SESSION_START_TIME", "utcEpochNs") / 1e9 or None
-        found.seconds = first("ANALYSIS_DETAILS", "duration") / 1e9 or None
         found.pids = frozenset(pid for (pid,) in self._select("PROCESSES", "pid", needed=False))
         schema = first("META_DATA_EXPORT", "value", "WHERE name = 'EXPORT_SCHEMA_VERSION_MAJOR'")
         if schema > _KNOWN_SCHEMA:

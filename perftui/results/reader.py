@@ -3,12 +3,13 @@
 import posixpath
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from perftui.errors import describe
 from perftui.files import FileInfo, Files, LocalFiles
 from perftui.framing.sanitise import one_line
+from perftui.model.run import Run
 from perftui.units import size
 
 T = TypeVar("T")
@@ -18,13 +19,13 @@ HOTSPOTS_PER_KIND = 1000
 # The clocks of a compute node and of a file server differ, and a log is flushed late.
 CLOCK_SLACK = 60.0
 _LISTING_SECONDS = 0.5
-_MOST_KEPT = 512
+_MOST_KEPT = 1024
 
-_kept: dict[Hashable, Any] = {}
+_kept: dict[object, Any] = {}
 _lock = threading.Lock()
 
 
-def remembered(key: Hashable, make: Callable[[], T]) -> T:
+def remembered(key: object, make: Callable[[], T]) -> T:
     """A followed run asks for its results every few seconds, and most files have not changed."""
     with _lock:
         if key in _kept:
@@ -39,8 +40,11 @@ def remembered(key: Hashable, make: Callable[[], T]) -> T:
 
 
 class Reader:
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(
+        self, files: Files, log_path: str | None = None, last_writers: Mapping[str, int] | None = None
+    ) -> None:
+        self.files, self.log_path = files, log_path
+        self._last_writers = last_writers or {}
         self.is_local = isinstance(files, LocalFiles)
         self.notes: list[str] = []
 
@@ -55,6 +59,11 @@ class Reader:
         info = self.files.info(path)
         return info is not None and info.is_folder
 
+    @property
+    def is_log_a_folder(self) -> bool:
+        path = self.log_path
+        return bool(path) and remembered((self.files, path), lambda: self.is_folder(path or ""))
+
     def may_exist(self, path: str) -> bool:
         """A remote log can name thousands of files that are gone. One listing saves a round trip for each."""
         if self.is_local:
@@ -63,9 +72,12 @@ class Reader:
         moment = time.monotonic() // _LISTING_SECONDS
         return name in remembered((self.files, folder, moment), lambda: frozenset(self.files.names(folder or ".")))
 
-    def was_written_after(self, log_path: str | None, moment: float) -> bool:
+    def was_rewritten(self, path: str, run: Run) -> bool:
+        return self._last_writers.get(path, 0) > run.number
+
+    def is_after_log(self, moment: float) -> bool:
         """Whether `moment` lies after the log's last write. A copy of a log only looks newer, so this is safe."""
-        log = self.file(log_path) if log_path else None
+        log = self.file(self.log_path) if self.log_path else None
         return log is not None and moment > log.modified + CLOCK_SLACK
 
     def load(self, path: str, parse: Callable[[bytes], T], *, expected: bool = False) -> T | None:

@@ -6,6 +6,7 @@ from posixpath import basename, join
 
 from perftui.errors import PerftuiError, describe
 from perftui.files import Files
+from perftui.formats.profiling.maqao import TOOL, experiment_name
 from perftui.model import events
 from perftui.results.maqao.layout import (
     Collection,
@@ -23,6 +24,7 @@ from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Remark, Sourc
 _LOCAL_POLL, _REMOTE_POLL = 0.08, 0.25
 _SURVEY_SECONDS = 1.0
 _COMPARED = 256
+_ONE_VIEW = "MAQAO ONE View"
 _FOOTER = b"Your experiment path is"
 
 
@@ -31,7 +33,7 @@ def open_experiment(path: str, files: Files, options: SourceOptions, label: str)
     reader = Reader(files)
     folder = resolved(path, reader)
     samples = from_samples(folder)
-    for root, only in ((folder, None), (samples.root, samples.index), run_folder(folder) or (None, None)):
+    for root, only in ((folder, None), (samples.root, samples.number), run_folder(folder) or (None, None)):
         if root and _is_experiment(root, reader):
             shown = label.rstrip("/") if root == folder else label.removesuffix(path) + root
             return _Experiment(root, only, reader, label, shown, follow=options.follow)
@@ -48,7 +50,7 @@ def _is_experiment(root: str, reader: Reader) -> bool:
     return any(
         reader.files.info(path)
         for found in collections(root, reader).values()
-        for path in (found.samples, found.tables or found.samples, *log_paths(root, found.index))
+        for path in (found.samples, found.tables or found.samples, *log_paths(root, found.number))
     )
 
 
@@ -61,9 +63,9 @@ class _Samples(Source):
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
         emit(Opened(0))
-        emit(events.ArtifactWritten(self._folder, "maqao", basename(self._folder)))
+        emit(events.ArtifactWritten(self._folder, TOOL, basename(self._folder)))
         if self.files.info(join(self._folder, "done")):
-            emit(events.CollectionEnded("maqao", every=True))
+            emit(events.CollectionEnded(TOOL, every=True))
 
 
 class _Rewritten(Exception):  # noqa: N818 - it is no error
@@ -79,6 +81,10 @@ class _Log:
         self._paths, self._files = paths, files
         self._offset = 0
         self._tail = b""
+
+    @property
+    def ends_mid_line(self) -> bool:
+        return self._tail[-1:] not in (b"", b"\n")
 
     def read_on(self) -> bytes:
         """Raises OSError or _Rewritten."""
@@ -98,11 +104,11 @@ class _Log:
 
 
 class _Experiment(Source):
-    multiplexed = True
-
     def __init__(self, root: str, only: int | None, reader: Reader, label: str, shown: str, *, follow: bool) -> None:
         self.label, self.files = label, reader.files
         self.path = root if only is None else log_paths(root, only)[0]
+        # A report names each line's own file. Followed, the logs are one stream, so that --replace starts it afresh.
+        self.multiplexed = not follow
         self.is_local = follow and reader.is_local
         self._root, self._only, self._shown, self._follow = root, only, shown, follow
         self._poll = _LOCAL_POLL if reader.is_local else _REMOTE_POLL
@@ -144,16 +150,17 @@ class _Experiment(Source):
                     raise _Rewritten
 
     def _read_run(self, index: int, emit: Emit, stop: threading.Event) -> None:
-        emit(events.RunBegan("maqao experiment"))
-        emit(events.Named(basename(self._root)))
-        emit(events.CollectionBegan("maqao", "experiment"))
+        emit(events.RunBegan(_ONE_VIEW))
+        emit(events.Named(experiment_name(join(self._root, "tools", f"lprof_run_{index}"))))
+        # The run goes on past LProf's footer, until its tables are there to be read.
+        emit(events.CollectionBegan(_ONE_VIEW))
         log = _Log(self._paths(index), self.files)
         surveyed = time.monotonic()
         while not stop.is_set():
             # Asked before the read, so that the last bytes of a run that ends meanwhile are not lost.
             is_over = not self._follow or self._is_over(index)
             self._drain(log, emit, stop)
-            if is_over:
+            if is_over or (log.has_footer and (self._status is None or self._has_tables(index))):
                 self._close_run(index, log, emit)
                 return
             self._report(emit, Status("following"))
@@ -167,7 +174,7 @@ class _Experiment(Source):
             while not stop.is_set() and (data := log.read_on()):
                 emit(Chunk(data, time.time() if self._status else None, self._stream(log.path or "")))
         except OSError as error:
-            trouble = f"cannot read {self._stream(log.path or '')}: {describe(error)}"
+            trouble = f"cannot read {self._name(log.path or '')}: {describe(error)}"
             if not self._follow:
                 raise PerftuiError(trouble) from None
             emit(Remark("experiment", trouble))
@@ -178,14 +185,22 @@ class _Experiment(Source):
                 self._is_troubled = False
 
     def _close_run(self, index: int, log: _Log, emit: Emit) -> None:
+        if log.ends_mid_line and not self.multiplexed:
+            emit(Chunk(b"\n"))
         entry, found = self._record.runs.get(index, Entry()), self._collections.get(index)
         if entry.failure:
-            emit(events.Noticed("profiler-failed", "maqao", entry.failure))
-        has_tables = bool(found and found.tables and self.files.info(found.tables))
-        if not log.has_footer and (has_tables or entry.is_over):
-            if found and has_tables:
-                emit(events.ArtifactWritten(found.samples, "maqao"))
-            emit(events.CollectionEnded("maqao", every=True))
+            emit(events.Noticed("profiler-failed", TOOL, entry.failure))
+        has_tables = self._has_tables(index)
+        if found and has_tables and not log.has_footer:
+            emit(events.ArtifactWritten(found.samples, TOOL))
+        if log.has_footer or has_tables or self._is_over(index):
+            emit(events.CollectionEnded(_ONE_VIEW, every=True))
+            if not log.has_footer:
+                emit(events.CollectionEnded(TOOL, every=True))
+
+    def _has_tables(self, index: int) -> bool:
+        found = self._collections.get(index)
+        return bool(found and found.tables and self.files.info(join(found.tables, "lprof_functions.csv")))
 
     def _survey(self) -> None:
         reader = Reader(self.files)
@@ -211,6 +226,9 @@ class _Experiment(Source):
         return log_paths(self._root, index)
 
     def _stream(self, path: str) -> str:
+        return self._name(path) if self.multiplexed else ""
+
+    def _name(self, path: str) -> str:
         return join(self._shown, path.removeprefix(self._root).lstrip("/"))
 
     def _report(self, emit: Emit, status: Status) -> None:

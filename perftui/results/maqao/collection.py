@@ -32,8 +32,8 @@ def with_collection(run: Run, collection: Collection, reader: Reader) -> Run:
         run = replace(run, hotspots=run.hotspots + _hotspots(tables, reader))
     elif collection.root is None:
         reader.note(collection.samples, "LProf alone leaves only binary samples; maqao oneview writes the tables")
-    elif not failure and run.status != "running":
-        reader.note(collection.root, "ONE View has written no tables for this run")
+    elif not failure:
+        reader.note(collection.root, f"ONE View has written no tables for this run{'' if entry.is_over else ' so far'}")
     return _with_assessments(run, collection, reader)
 
 
@@ -46,7 +46,7 @@ def _entry(collection: Collection, reader: Reader) -> Entry:
     record = reader.load(record_path(collection.root), read_record, expected=True) if collection.root else None
     if record and record.later_error:
         reader.note("log.txt", f"a later call of ONE View ended with {record.later_error}")
-    return record.runs.get(collection.index, Entry()) if record else Entry()
+    return record.runs.get(collection.number, Entry()) if record else Entry()
 
 
 def _process_failure(samples: str, reader: Reader) -> str | None:
@@ -61,7 +61,9 @@ def _process_failure(samples: str, reader: Reader) -> str | None:
 
 def _with_notices(run: Run, entry: Entry, failure: str | None) -> Run:
     told = {notice.message for notice in run.notices}
-    notices = [Notice("warning", "maqao", warning, None) for warning in entry.warnings if warning not in told]
+    notices = [
+        Notice("warning", "maqao", warning, None) for warning in entry.warnings if not any(warning in m for m in told)
+    ]
     if failure and not any(notice.kind == "profiler-failed" for notice in run.notices):
         notices.append(Notice("profiler-failed", "maqao", failure, None))
     return replace(run, notices=(*run.notices, *notices), status="failed" if failure else run.status)

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from collections.abc import Container
 from posixpath import basename, dirname, join
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ class Collection(NamedTuple):
     """One run of LProf. `root` is ONE View's folder, and None if LProf ran by itself."""
 
     root: str | None
-    index: int
+    number: int
     samples: str
 
     @property
@@ -29,7 +28,7 @@ class Collection(NamedTuple):
 
     @property
     def summaries(self) -> str | None:
-        folder = "shared" if basename(self.samples) == "lprof_npsu" else f"shared/run_{self.index}"
+        folder = "shared" if basename(self.samples) == "lprof_npsu" else f"shared/run_{self.number}"
         return self.root and join(self.root, folder)
 
 
@@ -84,21 +83,17 @@ def resolved(path: str, reader: Reader) -> str:
     return os.path.realpath(path) if reader.is_local else posixpath.normpath(path)
 
 
-def locate(run: Run, reader: Reader, log_path: str | None, rewritten: Container[str]) -> Collection | None:
+def locate(run: Run, reader: Reader) -> Collection | None:
     """By where the log lies if that is in an experiment, which may have been moved; else by the footer's path."""
+    log_path = reader.log_path
     named = next((artifact.path for artifact in reversed(run.artifacts) if artifact.tool == "maqao"), None)
+    collection = done = None
     if log_path and (named or basename(log_path) in _LOG_NAMES):
-        around = _around(run, named, reader, resolved(log_path, reader))
-        if around:
-            return around
-    if not named:
-        return None
-    collection = _by_footer(named, reader, log_path)
-    if not collection:
-        return None
-    # LProf writes `done` just before the footer. A moved copy has new times, so only the original's count.
-    done = reader.file(join(named, "done"))
-    if named in rewritten or (done and reader.was_written_after(log_path, done.modified)):
+        collection = _around(run, named, reader, log_path)
+    if named and not collection and (collection := _by_footer(named, reader, log_path)):
+        # LProf writes `done` just before the footer. A moved copy has new times, so only the original's count.
+        done = reader.file(join(named, "done"))
+    if collection and named and (reader.was_rewritten(named, run) or (done and reader.is_after_log(done.modified))):
         reader.note(collection.root or named, "not shown, because a later run wrote over it")
         return None
     return collection
@@ -106,9 +101,10 @@ def locate(run: Run, reader: Reader, log_path: str | None, rewritten: Container[
 
 def _around(run: Run, named: str | None, reader: Reader, log_path: str) -> Collection | None:
     index = index_of(named) if named else None
-    name, folder = basename(log_path), dirname(log_path)
-    if name not in _LOG_NAMES:
-        root = log_path if reader.is_folder(log_path) else None
+    name = basename(log_path)
+    folder = dirname(resolved(log_path, reader)) if name in _LOG_NAMES else None
+    if folder is None:
+        root = log_path if reader.is_log_a_folder else None
     elif own := run_folder(folder):
         root, index = own
     else:
@@ -133,5 +129,5 @@ def _by_footer(named: str, reader: Reader, log_path: str | None) -> Collection |
         if reader.may_exist(place) and reader.is_folder(place):
             if original.root is None:
                 return Collection(None, 0, place)
-            return collections(place, reader).get(original.index)
+            return collections(place, reader).get(original.number)
     return None

@@ -1,0 +1,97 @@
+import json
+
+import pytest
+
+from tests.results.made import HEAT, nsys_log, write
+from tests.support import perftui
+
+
+def run(name, seconds, cpus=(0, 1), pid=100):
+    bound = "".join(
+        f"OMP: pid {pid} tid {pid + n} thread {n} bound to OS proc set {{{cpu}}}\n" for n, cpu in enumerate(cpus)
+    )
+    return f"{bound}{nsys_log(f'/gone/{name}.nsys-rep')}\nreal\t0m{seconds:.3f}s\nuser\t0m1.000s\nsys\t0m0.100s\n"
+
+
+@pytest.fixture
+def diff(tmp_path):
+    logs = {
+        "a.log": run("solve", 10) + run("solve", 11) + run("solve", 9) + run("setup", 1),
+        "b.log": run("setup", 1, pid=700) + run("solve", 12, cpus=(0, 5), pid=800),
+        "b.log#1": run("odd", 3),
+        "text.log": "nothing to measure\n",
+        "empty.log": "",
+    }
+    write(tmp_path, logs)
+    return lambda *arguments, **options: perftui("diff", *arguments, cwd=tmp_path, **options)
+
+
+def test_the_text_labels_medians_and_single_samples(diff):
+    done = diff("a.log", "b.log")
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert done.returncode == 0
+    assert "A solve (median of 3 runs: 1-3; ± is half their range)" in lines
+    assert "B solve (run 2, a single sample)" in lines
+    assert "real time 10.0 s ±10.0% 12.0 s 1.20× 20.0% slower" in lines
+    assert [line for line in lines if "->" in line] == ["thread 1: CPU 1 -> CPU 5"]
+    assert "Placement: the same, for 2 threads" in lines
+
+
+def test_the_json(diff):
+    done = diff("a.log#solve", "b.log#2", "--format", "json", "--fail-if-slower", "10")
+    document = json.loads(done.stdout)
+    (pair,) = document["pairs"]
+    assert (done.returncode, document["schema"], document["gate"]["result"]) == (1, 1, "slower")
+    assert pair["measures"][0] == {
+        "name": "real",
+        "unit": "s",
+        "a": {"median": 10, "min": 9, "max": 11, "samples": 3},
+        "b": {"median": 12, "min": 12, "max": 12, "samples": 1},
+        "ratio": 1.2,
+        "slower_percent": 20,
+        "judged": True,
+    }
+    assert [(move["thread"], move["a"]["cpus"], move["b"]["cpus"]) for move in pair["placement"]] == [(1, "1", "5")]
+
+
+@pytest.mark.parametrize(
+    ("spec", "name", "runs"),
+    [
+        ("a.log#3", "solve", [3]),
+        ("a.log#1-2,4", "#1-2,4", [1, 2, 4]),
+        ("a.log#se*", "setup", [4]),
+        ("b.log#1", "odd", [1]),
+        ("b.log#1#1", "odd", [1]),
+    ],
+)
+def test_choosing_runs(diff, spec, name, runs):
+    side = json.loads(diff(spec, "b.log#2", "--format", "json").stdout)["pairs"][0]["a"]
+    assert (side["name"], side["runs"]) == (name, runs)
+
+
+def test_two_runs_of_one_pipe(diff):
+    assert diff("--fail-if-slower", "5", "--", "-#1", "-#2", input=run("a", 1) + run("b", 2)).returncode == 1
+
+
+def test_experiments_compare_by_their_tables(diff):
+    done = diff(HEAT, f"{HEAT}#1", "--fail-if-slower", "0")
+    assert done.returncode == 0
+    assert all(part in done.stdout for part in ("application time", "jacobi_sweep stencil.c:61-68", "Passed"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["a.log#9", "b.log"], "no run 9: it has 4 runs"),
+        (["a.log#0", "b.log"], "no run 0"),
+        (["a.log#nope", "b.log"], "it has solve, setup"),
+        (["gone.log#2", "b.log"], "cannot read gone.log:"),
+        (["empty.log", "b.log"], "holds no run"),
+        (["a.log", "b.log", "--fail-if-slower", "nan"], "not a percentage"),
+        (["a.log#1", "text.log", "--fail-if-slower", "5"], "cannot tell whether B is slower"),
+    ],
+)
+def test_a_wrong_call_gets_one_line(diff, arguments, cause):
+    done = diff(*arguments)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
