@@ -40,7 +40,7 @@ class Board:
         self.unbound = [occupant for occupant in host.occupants if not occupant.cpus]
         self.used = union(o.cpus for o in self.drawn if o.role != "replaced")
         self.named = union(o.cpus | o.asked for o in (*bound, *host.grants))
-        self.machine = machine_for(host.topology, self.named, host.logical)
+        self.machine = machine_for(host.topology, self.named, host.unit)
         self.sharing = sharing_on(host)
 
     @cached_property
@@ -85,9 +85,9 @@ class Board:
     def _layers(self) -> Iterator[tuple[CpuMask, Cell]]:
         current = [o for o in self.drawn if o.role in ("thread", "rank")]
         by_mask = list(_by_mask(current or [o for o in self.drawn if o.role == "asleep"]))
-        yield from _crowds("shared", self.sharing.proven)
+        yield from ((mask, Cell("shared", crowd=crowd)) for mask, crowd in self.sharing.proven.items())
         yield from ((1 << o.live.cpu, Cell("strayed", o)) for o in current if o.live and o.strayed)
-        yield from _crowds("doubtful", self.sharing.possible)
+        yield from ((mask, Cell("doubtful", crowd=crowd)) for mask, crowd in self.sharing.possible.items())
         yield from ((mask, Cell("pinned", who)) for mask, who, _ in by_mask if mask.bit_count() == 1)
         seen = (o for o in self.drawn if o.role == "observed")
         yield from ((mask, Cell("seen", who, crowd)) for mask, who, crowd in _by_mask(seen))
@@ -110,8 +110,3 @@ def _by_mask(occupants: Iterable[Occupant]) -> Iterator[tuple[CpuMask, Occupant,
         groups[occupant.cpus].append(occupant)
     for mask in sorted(groups, key=int.bit_count):
         yield mask, groups[mask][0], len(groups[mask])
-
-
-def _crowds(kind: Kind, crowds: dict[CpuMask, int]) -> Iterator[tuple[CpuMask, Cell]]:
-    for mask in sorted(crowds, key=int.bit_count):
-        yield mask, Cell(kind, crowd=-(-crowds[mask] // mask.bit_count()))

@@ -9,6 +9,8 @@ from perftui.report.grid.marks import MARKS, Row, Span, glyph_of, text_of
 
 _NARROWEST_LABEL = 3
 _WIDEST_LABEL = 7
+# A small machine gets larger tiles.
+_FEW_CPUS, _ROOMY_LABEL = 16, 5
 _MOST_COLOURS = 16
 
 
@@ -20,10 +22,11 @@ class Drawing:
         self._several_ranks = len({o.rank for o in board.drawn}) > 1
         short = self._label_width(with_rank=False)
         self._long = self._label_width(with_rank=True) if self._several_ranks else short
-        widths = tuple(dict.fromkeys(n for n in (self._long, short) if 0 < n <= _WIDEST_LABEL))
+        roomy = max(self._long, _ROOMY_LABEL) if board.machine.cpus.bit_count() <= _FEW_CPUS else 0
+        widths = tuple(dict.fromkeys(n for n in (roomy, self._long, short) if 0 < n <= _WIDEST_LABEL))
         self.layout: Layout = lay_out(board.machine, widths, bool(board.host.loads), width, height)
         self.labelled = self.layout.cut.width > 1
-        self._names_ranks = self._several_ranks and self.layout.cut.width == self._long
+        self._names_ranks = self._several_ranks and self.layout.cut.width >= self._long
 
     def rows(self, first: int = 0, count: int | None = None) -> list[Row]:
         return [self._row(line) for line in self.layout.lines[first:][:count]]

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from perftui.analysis import placement_hosts
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask
 from perftui.model.placement import Placement, Rank, Thread, short_host
@@ -15,6 +17,7 @@ from perftui.model.topology import Topology
 _AWAKE = 0.1
 
 Role = Literal["thread", "rank", "observed", "replaced", "asleep"]
+Unit = Literal["CPU", "logical core", "logical hwthread"]
 
 
 class Occupant(NamedTuple):
@@ -50,11 +53,14 @@ class Occupant(NamedTuple):
 
 @dataclass
 class Host:
-    """With `logical`, the masks number Open MPI's logical cores, which are never drawn with OS CPUs."""
+    """`unit` is what the masks number. Open MPI's logical numbers are never drawn with OS CPUs."""
 
     name: str | None
     topology: Topology | None = None
-    logical: bool = False
+    # The host as the verdict sees it, and how many hosts the log names.
+    logged: placement_hosts.Host | None = None
+    named_hosts: int = 0
+    unit: Unit = "CPU"
     occupants: list[Occupant] = field(default_factory=list)
     # What the launcher gave to ranks whose threads are among the occupants.
     grants: list[Occupant] = field(default_factory=list)
@@ -62,32 +68,29 @@ class Host:
     alone: bool = True
 
     @property
+    def logical(self) -> bool:
+        return self.unit != "CPU"
+
+    @property
     def label(self) -> str:
         return "unknown host" if self.name is None else one_line(self.name)
 
 
 def hosts_of(placement: Placement, samples: Mapping[str, Sequence[Sample]]) -> list[Host]:
-    threads: dict[str | None, list[Thread]] = defaultdict(list)
-    ranks: dict[str | None, list[Rank]] = defaultdict(list)
-    for thread in placement.threads:
-        threads[thread.host].append(thread)
-    for rank in placement.ranks:
-        ranks[rank.host].append(rank)
-    names = list(dict.fromkeys([*threads, *ranks]))
-    latest = _samples_by_log_name(names, samples)
-    names += [name for name in latest if name not in threads and name not in ranks]
-    if not names:
-        names = [topology.host for topology in placement.topologies[:1]]
+    logged = {host.name: host for host in placement_hosts.hosts_of(placement)}
+    latest = _samples_by_log_name(list(logged), samples)
+    names = list(dict.fromkeys([*logged, *latest])) or [topology.host for topology in placement.topologies[:1]]
+    named_hosts = len(logged) - (None in logged)
 
     hosts = []
     for name in names:
-        sample = latest.get(name)
+        sample, own = latest.get(name), logged.get(name)
         known_name = sample.host if name is None and sample else name
-        host = Host(known_name, placement.topology_of(known_name), alone=len(names) == 1)
-        host.occupants = [_from_thread(thread) for thread in threads.get(name, ())]
+        host = Host(known_name, placement.topology_of(known_name), own, named_hosts, alone=len(names) == 1)
+        host.occupants = [_from_thread(thread) for thread in own.threads] if own else []
         if sample:
             _add_sample(host, sample)
-        _add_ranks(host, ranks.get(name, ()))
+        _add_ranks(host, own.ranks if own else ())
         hosts.append(host)
     return hosts
 
@@ -153,12 +156,14 @@ def _pairs(
 
 def _add_ranks(host: Host, ranks: Sequence[Rank]) -> None:
     has_cpus = any(known.cpus for known in host.occupants) or any(rank.cpus for rank in ranks)
-    host.logical = not has_cpus and any(rank.cores for rank in ranks)
+    if not has_cpus and any(rank.is_bound for rank in ranks):
+        host.unit = "logical core" if any(rank.cores for rank in ranks) else "logical hwthread"
+    mask_of = attrgetter({"CPU": "cpus", "logical core": "cores", "logical hwthread": "hwthreads"}[host.unit])
     with_threads = {known.rank for known in host.occupants if known.cpus}
     pids = {known.pid for known in host.occupants if known.cpus and known.pid is not None}
     # A rank that two launchers reported, such as srun and then Intel MPI, is where the later one put it.
-    for rank in {rank.rank: rank for rank in ranks if host.logical or rank.cpus or not rank.cores}.values():
-        occupant = Occupant("rank", (rank.cores if host.logical else rank.cpus) or 0, rank.rank, rank.pid)
+    for rank in {rank.rank: rank for rank in ranks if mask_of(rank) or not rank.is_bound}.values():
+        occupant = Occupant("rank", mask_of(rank) or 0, rank.rank, rank.pid)
         # Threads that name no rank may be this one's.
         drawn_by_threads = rank.rank in with_threads or rank.pid in pids or None in with_threads
         (host.grants if drawn_by_threads else host.occupants).append(occupant)

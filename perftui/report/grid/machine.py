@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 from perftui.model.cpus import CpuMask, cpus_in, mask_of
 from perftui.model.topology import Cpu, Topology
+from perftui.report.grid.hosts import Unit
 
 MOST_DRAWN = 8192
 # Without a topology, a stretch of this many unused CPU numbers is left out.
@@ -46,9 +47,9 @@ class Machine:
     whole: bool
 
 
-def machine_for(topology: Topology | None, used: CpuMask, logical: bool) -> Machine:
-    if logical:
-        return _machine(_logical_cores(topology), used)
+def machine_for(topology: Topology | None, used: CpuMask, unit: Unit) -> Machine:
+    if unit != "CPU":
+        return _machine(_logical_cores(topology) if unit == "logical core" else (), used)
     if topology and topology.places:
         return _machine(topology.places, used)
     total = topology.cpus if topology and topology.scope == "machine" else None

@@ -52,7 +52,14 @@ def _pattern(host: Host) -> Hashable:
         if o.role != "asleep":
             teams[o.process].append((o.cpus, o.asked, o.role))
     topology = host.topology and (host.topology.sockets, host.topology.cores, host.topology.cpus)
-    return host.name is None, host.logical, topology, tuple(sorted(tuple(sorted(team)) for team in teams.values()))
+    hwthreads = tuple(sorted(rank.hwthreads or 0 for rank in host.logged.ranks)) if host.logged else ()
+    return (
+        host.name is None,
+        host.unit,
+        topology,
+        hwthreads,
+        tuple(sorted(tuple(sorted(team)) for team in teams.values())),
+    )
 
 
 def headline(folds: Sequence[Fold]) -> str:

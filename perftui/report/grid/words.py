@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from perftui.analysis.placement_words import numbered
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask, format_cpus
 from perftui.model.placement import short_host
@@ -25,7 +26,7 @@ def title(board: Board) -> str:
 def _shape(board: Board) -> str:
     topology = board.host.topology
     if topology is None or not (topology.cores or topology.cpus):
-        return "logical cores" if board.host.logical else "topology and SMT unknown"
+        return f"{board.host.unit}s" if board.host.logical else "topology and SMT unknown"
     allowed = "allowed " if topology.scope == "allowed" else ""
     noun = "logical core" if board.host.logical else "core"
     sockets, cores, cpus = topology.sockets or 1, topology.cores, topology.cpus or 0
@@ -47,7 +48,7 @@ def census(board: Board) -> str:
     threads = sum(o.role != "rank" for o in current)
     parts = [count(n, noun) for n, noun in ((len(ranks), "rank"), (threads, "thread")) if n and current]
     seen = " seen" if current and all(o.role == "observed" for o in current) else ""
-    where = count(board.used.bit_count(), "logical core" if board.host.logical else "CPU")
+    where = count(board.used.bit_count(), board.host.unit)
     said = [f"{', '.join(parts)}{seen} on {where}"] if parts else []
     for noun, is_rank in (("rank", True), ("thread", False)):
         if unbound := sum((o.role == "rank") == is_rank for o in board.unbound if o.role != "replaced"):
@@ -62,13 +63,13 @@ def notes(board: Board) -> str:
     if undrawn := board.named & ~machine.cpus:
         said.append(f"{count(undrawn.bit_count(), 'more CPU')} not drawn")
     elif machine.cpus and not machine.whole and not (topology and topology.places):
-        said.append(f"any past {machine.cpus.bit_length() - 1} unknown")
+        said.append(f"{host.unit.split()[-1]}s past {machine.cpus.bit_length() - 1} unknown")
     if host.logical:
         said.append("Open MPI's numbers, not OS CPUs")
     elif topology and not topology.core_masks and topology.cpus_per_core != 1:
         said.append("SMT siblings unknown")
     if host.name is None and len(board.hues) > 1:
-        said.append("the log does not say that they share a host")
+        said.append("hosts not named, so drawn as one")
     return "; ".join(said)
 
 
@@ -89,7 +90,7 @@ def about_cpu(board: Board, cpu: int) -> tuple[str, str]:
         nobody = "open to what is not bound" if board.unbound else "no thread"
         said = [nobody + (f"; given to rank {owner.rank}" if owner else "")]
     load = board.host.loads.get(cpu)
-    name = f"{'Logical core' if board.host.logical else 'CPU'} {cpu}"
+    name = f"{board.host.unit.capitalize() if board.host.logical else 'CPU'} {cpu}"
     return name + ("" if load is None else f", {load:.0%} busy"), "; ".join(said)
 
 
@@ -128,7 +129,7 @@ def about_occupant(occupant: Occupant, on_cpu: int | None = None) -> str:
 
 def _crowd(occupants: Sequence[Occupant]) -> str:
     if all(o.role == "rank" for o in occupants):
-        return f"ranks {_numbers(o.rank for o in occupants)}"
+        return numbered("rank", (o.rank for o in occupants))
     groups = [list(group) for _, group in groupby(sorted(occupants, key=lambda o: o.process), lambda o: o.process)]
     said = [_team(group) for group in groups[:_MOST_PROCESSES]]
     return "; ".join(said + ([f"{len(groups) - len(said):,} more"] if len(groups) > len(said) else []))
@@ -139,7 +140,7 @@ def _team(threads: Sequence[Occupant]) -> str:
     if None in numbers or len(numbers) < len(threads):
         who = count(len(threads), "thread")
     else:
-        who = f"thread{'s' * (len(threads) > 1)} {_numbers(numbers)}"
+        who = numbered("thread", numbers)
     rank = [] if first.rank is None else [f"rank {first.rank}"]
     return ", ".join(
         rank + ([] if first.role == "rank" else [who]) + ([] if first.pid is None else [f"pid {first.pid}"])
@@ -150,9 +151,8 @@ def _cpus(mask: CpuMask) -> str:
     return _cut(format_cpus(mask))
 
 
-def _numbers(numbers: Iterable[int | None], digits: int = 1) -> str:
-    """Like a CPU list, but for numbers of any size."""
-    ordered = sorted({number for number in numbers if number is not None})
+def _padded(numbers: Iterable[int], digits: int) -> str:
+    ordered = sorted(set(numbers))
     runs = ([n for _, n in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]))
     return _cut(",".join(f"{run[0]:0{digits}}" + (f"-{run[-1]:0{digits}}" if len(run) > 1 else "") for run in runs))
 
@@ -169,6 +169,6 @@ def host_list(names: Sequence[str]) -> str:
         stem, digits = found.groups() if found else (name, "")
         families.setdefault((stem, len(digits)), []).extend([int(digits)] if digits else [])
     return ",".join(
-        f"{stem}[{_numbers(numbers, digits)}]" if len(numbers) > 1 else stem + _numbers(numbers, digits)
+        f"{stem}[{_padded(numbers, digits)}]" if len(numbers) > 1 else stem + _padded(numbers, digits)
         for (stem, digits), numbers in families.items()
     )

@@ -101,6 +101,8 @@ class GridPane(Scroller):
         if who := self._who:
             self._who = next((o for o in self._board.host.occupants if o.is_same(who)), None)
             self._lit = self._who.cpus if self._who else 0
+            if self._who and self._who.live and self._lit != who.cpus:
+                self._cursor = self._who.live.cpu
         if self._cursor is not None and not self._board.machine.cpus >> self._cursor & 1:
             self._pick(None)
         self._update()

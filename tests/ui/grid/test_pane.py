@@ -1,0 +1,142 @@
+from contextlib import asynccontextmanager
+
+import pytest
+from textual.geometry import Region
+
+from perftui.model.placement import Placement
+from perftui.settings import ScreenOptions
+from perftui.ui.grid import GridPane
+from perftui.ui.themed import ThemedApp
+from tests.grids import machine, placement_of, sampled, team
+
+
+@asynccontextmanager
+async def showing(placement, size=(80, 20), samples=None, depth="full", **options):
+    app = ThemedApp(ScreenOptions(**options), depth)
+    async with app.run_test(size=size) as pilot:
+        pane = GridPane()
+        await app.mount(pane)
+        pane.show(placement, samples or {})
+        pane.styles.width, pane.styles.height = pane.wanted_size(*size)
+        pane.focus()
+        await pilot.pause()
+        yield pane, pilot
+
+
+def strips(pane):
+    return pane.render_lines(Region(0, 0, *pane.outer_size))
+
+
+def text(pane):
+    return "\n".join(strip.text for strip in strips(pane))
+
+
+async def test_192_cpus_fit_a_small_pane():
+    async with showing(placement_of("demo"), (50, 11)) as (pane, _):
+        assert text(pane).splitlines() == [
+            "╭─ Cores · 2 × 96 cores (from the log) ──────────╮",
+            "│ socket 0 · NUMA 0 ──────────── 96 of 96        │",
+            "│   0 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│  32 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│  64 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│ socket 1 · NUMA 1 ──────────── 96 of 96        │",
+            "│  96 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│ 128 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│ 160 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
+            "│ 192 threads on 192 CPUs                        │",
+            "╰───────────────────────────────────── ■ pinned ─╯",
+        ]
+
+
+async def test_keys_pick_a_cpu_and_then_each_of_its_threads():
+    async with showing(placement_of("smt-fault")) as (pane, pilot):
+        await pilot.press("right", "right", "j")
+        assert "CPU 65: no thread · socket 0, same core as 1" in text(pane)
+        await pilot.press("down", "h")
+        assert "CPU 16: rank 2, threads 0-3, pid 5400" in text(pane)
+        await pilot.press("enter", "enter")
+        assert "CPU 16: rank 2, thread 1, pid 5400, tid 5401" in text(pane)
+        await pilot.press("escape")
+        assert "8 ranks, 64 threads on 58 CPUs" in text(pane)
+
+
+async def test_a_click_picks_the_cpu_under_it():
+    async with showing(placement_of("smt-fault")) as (pane, pilot):
+        y, row = next((y, row) for y, row in enumerate(text(pane).splitlines()) if "5.3" in row)
+        await pilot.click(pane, (row.index("5.3"), y))
+        assert "CPU 105: rank 5, thread 3" in text(pane)
+
+
+async def test_a_found_thread_lights_up_its_mask():
+    async with showing(Placement(team("0-3", "4-6")), depth="none") as (pane, _):
+        assert pane.find("thread 1")
+        assert "".join(s.text for strip in strips(pane) for s in strip if s.style.underline) == "1▒▒▒▒" + "▒▒▒▒▒" * 2
+        assert not pane.find("thread 2")
+
+
+async def test_finding_again_goes_on_to_the_next_match():
+    async with showing(placement_of("smt-fault")) as (pane, _):
+        for cpu in (7, 15, 17):
+            assert pane.find("7")
+            assert f"CPU {cpu}: " in text(pane)
+
+
+async def test_any_host_opens_from_the_overview():
+    async with showing(placement_of("many-hosts")) as (pane, pilot):
+        assert "64 hosts, 3 patterns" in text(pane)
+        await pilot.press("down", "down", "right", "right", "enter", "right")
+        assert "Cores · n003" in text(pane)
+        assert "CPU 0: rank 16" in text(pane)
+        await pilot.press("escape")
+        assert "n003 (← 3 of 62 →)" in text(pane)
+        pane.point_at("n042.cluster", 1 << 40)
+        assert "CPU 40: ranks 333-334" in text(pane)
+
+
+async def test_a_grid_taller_than_the_pane_follows_the_cursor():
+    async with showing(Placement(team(*range(1024))), (50, 8)) as (pane, pilot):
+        assert "992" not in text(pane)
+        await pilot.press("right", "end")
+        assert " 992 ■" in text(pane)
+
+
+async def test_a_new_binding_repaints_only_its_cell_and_the_counts(monkeypatch):
+    threads, topologies = team(*range(192)), (machine(2, 96),)
+    async with showing(Placement(threads[:150], (), topologies)) as (pane, _):
+        text(pane)
+        regions = []
+        monkeypatch.setattr(pane, "refresh", lambda *changed, **_: regions.extend(changed or [pane.region]))
+        pane.show(Placement(threads[:151], (), topologies), {})
+        assert 0 < sum(region.area for region in regions) < 30
+
+
+async def test_the_picked_thread_is_followed_as_it_moves():
+    placement = Placement(team(0, 1))
+    async with showing(placement, samples=sampled((100, "0", 0, 1.0), (101, "1", 1, 0.5))) as (pane, _):
+        assert "━━━━━ ━━╸──" in text(pane)
+        pane.find("1")
+        pane.show(placement, sampled((100, "0", 0, 1.0), (101, "3", 3, 1.0)))
+        assert "CPU 3, 100% busy: thread 1, pid 100" in text(pane)
+
+
+async def test_ascii_keeps_every_kind_apart():
+    placement = Placement(team(0, 0, 1, "2-3", "4,20"), (), (machine(1, 16, smt=2),))
+    async with showing(placement, (30, 6), ascii=True) as (pane, _):
+        assert text(pane).isascii()
+        assert "2#~~=..." in text(pane)
+
+
+async def test_a_host_name_stays_text():
+    async with showing(Placement(team(0, host="[/b]\x1b[31mn"))) as (pane, _):
+        assert "Cores · [/b]n" in text(pane)
+
+
+@pytest.mark.parametrize("size", [(5, 3), (12, 4), (30, 5)])
+async def test_no_key_fails_in_a_tiny_pane_as_placements_change(size):
+    placements = [placement_of("many-hosts"), Placement(team(None)), Placement(), placement_of("smt-fault")]
+    async with showing(Placement(), size) as (pane, pilot):
+        for placement in placements:
+            pane.show(placement, {})
+            assert pane.has_content == (placement != Placement())
+            await pilot.press("down", "enter", "right", "enter")
+            assert len(strips(pane)) <= size[1]
