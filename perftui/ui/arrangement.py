@@ -49,7 +49,8 @@ class _Planner:
         bottom = max((region.bottom for region in top.values()), default=area.y)
         rest = area.split_horizontal(bottom - area.y)[1]
         names = [name for name in self._side + self._below if name not in top]
-        if lower := self._lower(rest, names, self._log and "log" not in top):
+        seam = max((region.x for region in top.values()), default=0) - area.x
+        if lower := self._lower(rest, names, self._log and "log" not in top, seam):
             return top | lower
         return {name: r.grow((0, 0, rest.height, 0)) if r.bottom == bottom else r for name, r in top.items()}
 
@@ -111,20 +112,29 @@ class _Planner:
         crowded = any(name not in names for name in self._below) or rows_below < SMALLEST
         return self._stack(area, names, self._log and crowded)
 
-    def _lower(self, area: Region, names: list[str], log: bool) -> Plan:
-        roomy = self._wanted(names, area.width) + _LEAST_LOG * log <= area.height
-        if area.width < _TWO_COLUMNS or roomy or len(names) + log < 2:
+    def _lower(self, area: Region, names: list[str], log: bool, seam: int) -> Plan:
+        """`seam` is where the top panes meet, which the columns keep to if it is near the middle."""
+        roomy = self._wanted(names, area.width) + _LEAST_LOG <= area.height
+        if area.width < _TWO_COLUMNS or len(names) + (log and not roomy) < 2:
             return self._stack(area, names, log)
-        areas = area.split_vertical(area.width // 2)
+        seam = seam if area.width * 2 // 5 <= seam <= area.width * 3 // 5 else area.width // 2
         columns: tuple[list[str], list[str]] = [], []
-
-        def shorter() -> int:
-            return self._wanted(columns[1], areas[1].width) < self._wanted(columns[0], areas[0].width)
-
+        heights = [0, 0]
         for name in names:
-            columns[shorter()].append(name)
-        left, right = (self._stack(areas[n], columns[n], log and n == shorter()) for n in (0, 1))
-        return left | right if left and right else self._stack(area, names, log)
+            shorter = heights[1] < heights[0]
+            columns[shorter].append(name)
+            heights[shorter] += self._wanted([name], area.width - seam if shorter else seam)
+        plan: Plan = {}
+        log_column = int(heights[1] < heights[0]) if log else None
+        if log and area.height - max(heights) >= _LEAST_LOG > abs(heights[0] - heights[1]):
+            area, plan["log"] = area.split_horizontal(max(heights))
+            log_column = None
+        elif log and roomy:
+            return self._stack(area, names, log)
+        left, right = (
+            self._stack(half, columns[n], n == log_column) for n, half in enumerate(area.split_vertical(seam))
+        )
+        return left | right | plan if left and right else self._stack(area, names, log and not plan) | plan
 
     def _stack(self, area: Region, names: Sequence[str], log: bool) -> Plan:
         needs = self._needs

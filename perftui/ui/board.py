@@ -125,20 +125,24 @@ class Board:
     def _texts(self) -> tuple[Run, ...]:
         return tuple(run for run in (self._tab.run, self._tab.trailing) if run)
 
+    def _is_streaming(self) -> bool:
+        run = self._tab.run
+        return bool(run and run.status == "running" and not self._tab.view.job.ended)
+
     def _needs(self, area: Region) -> dict[str, Need]:
         view, run, texts = self._tab.view, self._tab.run, self._texts()
-        needs = {}
+        streaming, needs = self._is_streaming() or len(texts) > 1, {}
 
         def rows(number: int, least: int = SMALLEST) -> Need:
             return Need(lambda _: number + _FRAME_ROWS, min(least, number + _FRAME_ROWS))
 
         @cache
         def text_height(width: int) -> int:
-            # In doubling steps, so that streaming text seldom moves the other panes.
-            filled = (
-                area.height if texts[0].generated else text_rows(texts, max(1, width - _FRAME_COLUMNS), area.height)
-            )
-            return filled and _FRAME_ROWS + max(2, 1 << (filled - 1).bit_length())
+            filled = text_rows(texts, max(1, width - _FRAME_COLUMNS), area.height)
+            if not filled or not streaming:
+                return filled and filled + _FRAME_ROWS
+            # In large steps, so that text that is still coming seldom moves the other panes.
+            return _FRAME_ROWS + (area.height if texts[0].generated else max(2, 1 << (filled - 1).bit_length()))
 
         if run and progress_rows(run):
             needs["progress"] = rows(progress_rows(run))
@@ -150,7 +154,7 @@ class Board:
             threads = sum(max(len(sample.threads) for sample in host[-3:]) for host in view.samples.values() if host)
             needs["threads"] = rows(threads + 4, least=8)
         if run and (run.hotspots or run.transfers):
-            needs["results"] = rows(min(len(run.hotspots), 12) + len(run.transfers) + 8, least=10)
+            needs["results"] = rows(min(len(run.hotspots), 16) + len(run.transfers) + 6, least=10)
         # The verdict line says as much as one finding would.
         if len(view.findings) > 1 or len(view.notes) > 1:
             self._fill("findings")
@@ -189,7 +193,7 @@ class Board:
         elif isinstance(pane, ProgressPane):
             pane.show(run, now_of(view))
         elif isinstance(pane, TextPane):
-            pane.show(self._texts(), streaming=bool(run and run.status == "running" and not view.job.ended))
+            pane.show(self._texts(), self._is_streaming())
         elif name == "results":
             cast("ResultsPane", pane).show(run, bool(run and tab.session.can_export(run)))
         elif name == "threads":

@@ -109,10 +109,11 @@ class JobScreen(Dashboard):
 
     def action_edge(self, direction: int) -> None:
         """In a zoomed pane these are a pager's keys, and on the whole board the timeline's."""
-        pane, on_board = self.focused, not self.board.zoomed
-        if isinstance(pane, Scroller) and (direction > 0 or not on_board):
+        pane, on_board = self.focused, self.board.zoomed in (None, "cores")
+        resumes_following = direction > 0 and self.board.focused in ("text", "log", "progress")
+        if isinstance(pane, Scroller) and (resumes_following or not on_board):
             pane.action_edge(direction)
-        if on_board or not isinstance(pane, Scroller):
+        if on_board:
             self.tab.picked = None
             (self._player.to_end if direction > 0 else self._player.to_start)()
             self.update()

@@ -17,7 +17,8 @@ from perftui.ui.look import Look
 
 Leaving = Literal["leave", "stop"]
 
-_KEY_WIDTH, _HELP_COLUMN = 10, 47
+_KEY_WIDTH, _HELP_COLUMN = 10, 38
+_LEFT_GROUPS = 2
 
 
 class _KeyList(Scroller):
@@ -25,15 +26,15 @@ class _KeyList(Scroller):
 
     def rows(self, width: int) -> list[Line]:
         look = self.look
-        columns: list[list[Line]] = [[] for _ in range(max(1, min(3, (width + 1) // _HELP_COLUMN)))]
-        for title, keys in GROUPS.items():
-            column = min(columns, key=len)
+        columns: list[list[Line]] = [[] for _ in range(max(1, width // _HELP_COLUMN))]
+        for index, (title, keys) in enumerate(GROUPS.items()):
+            column = columns[0 if index < _LEFT_GROUPS else -1]
             column += [*([[]] if column else []), [span(title, look.strong)]]
             column += [[span(key.shown.ljust(_KEY_WIDTH), look.key), span(key.does, look.text)] for key in keys]
         if len(columns) == 1:
             return columns[0]
         return [
-            [part for column in columns for part in fit(column[y] if y < len(column) else [], _HELP_COLUMN - 1, look)]
+            [part for column in columns for part in fit(column[y] if y < len(column) else [], _HELP_COLUMN, look)]
             for y in range(max(map(len, columns)))
         ]
 
@@ -57,9 +58,8 @@ class Help(ModalScreen[None]):
 
     def on_resize(self) -> None:
         keys = self.query_one(_KeyList)
-        keys.styles.width = width = min(
-            self.size.width, max(1, min(3, (self.size.width - 3) // _HELP_COLUMN)) * _HELP_COLUMN + 4
-        )
+        columns = 2 if self.size.width >= 2 * _HELP_COLUMN + 4 else 1
+        keys.styles.width = width = min(self.size.width, columns * _HELP_COLUMN + 4)
         keys.styles.height = min(self.size.height, len(keys.rows(width - 4)) + 2)
 
 

@@ -30,6 +30,8 @@ def state_of(view: View, look: Look) -> Line:
         return [span(f"{glyphs.open} waiting", look.warning)]
     if playhead and playhead.paused:
         return [span(f"{glyphs.pause} paused", look.warning)]
+    if playhead and playhead.at_end and playhead.pacing != "live" and state == "ended":
+        return [span(f"{glyphs.pinned} end of replay", look.muted)]
     if playhead:
         return [span(f"{glyphs.play} {'behind live' if playhead.pacing == 'live' else 'replay'}", look.accent)]
     if view.loading is not None:

@@ -6,74 +6,85 @@ from textual.binding import Binding, BindingType
 
 
 class Key(NamedTuple):
-    """`keys` are Textual's names; a row without them only describes keys that the panes handle."""
+    """`keys` are Textual's names for it."""
 
     shown: str
     does: str
-    keys: str = ""
-    action: str = ""
+    keys: str
+    action: str
+
+
+class Row(NamedTuple):
+    """A line of the help. One without `keys` describes what the panes or the app handle."""
+
+    shown: str
+    does: str
+    keys: tuple[Key, ...] = ()
+
+
+def _one(shown: str, does: str, action: str, keys: str = "") -> Row:
+    return Row(shown, does, (Key(shown, does, keys or shown, action),))
+
+
+def _both(shown: str, does: str, action: str, keys: str = "") -> Row:
+    """Two keys for opposite ways: `does` holds "[back|forth]", and `action` takes -1 or 1."""
+    before, ways, after = does.replace("]", "[").split("[")
+    pairs = zip(shown.split(), ways.split("|"), (keys or shown).split(), (-1, 1), strict=True)
+    each = tuple(
+        Key(key, f"{before}{way}{after}".capitalize(), names, action % sign) for key, way, names, sign in pairs
+    )
+    return Row(shown, f"{before}{ways.replace('|', ', ')}{after}", each)
 
 
 GROUPS = {
     "Panes": (
-        Key("tab", "Next pane", "tab", "cycle(1)"),
-        Key("⇧tab", "Previous pane", "shift+tab", "cycle(-1)"),
-        Key("z", "Zoom the pane, or go back", "z", "zoom"),
-        Key("l", "Raw log", "l", "open('log')"),
-        Key("f", "Findings and notes", "f", "open('findings')"),
-        Key("r", "Results of the run", "r", "open('results')"),
-        Key("t", "Live threads", "t", "open('threads')"),
-        Key("H", "Hide the pane", "H", "hide"),
-        Key("U", "Unhide all panes", "U", "unhide"),
-        Key("esc", "Back, then follow the newest run", "escape", "back"),
+        _both("S-tab tab", "[Previous|next] pane", "cycle(%d)", "shift+tab tab"),
+        _one("z", "Zoom the pane, or go back", "zoom"),
+        _one("l", "Raw log", "open('log')"),
+        _one("f", "Findings and notes", "open('findings')"),
+        _one("r", "Results of the run", "open('results')"),
+        _one("t", "Live threads", "open('threads')"),
+        _one("H", "Hide the pane", "hide"),
+        _one("U", "Unhide all panes", "unhide"),
+        _one("esc", "Back; to the newest run", "back", "escape"),
+        _both("W w", "[Previous|next] tab", "app.turn_tab(%d)"),
+        Row("1-9", "That tab"),
     ),
     "In a pane": (
-        Key("↑↓ j k", "Move or scroll"),
-        Key("←→", "Move, or change table"),
-        Key("PgUp PgDn", "Scroll a page"),
-        Key("Home End", "Top; end, and follow"),
-        Key("enter", "Open, or show the cells"),
-        Key("s S", "Sort column; reverse"),
-        Key("/", "Search the grid, a table or the log", "slash", "search"),
-        Key("n", "Next match", "n", "search_again(1)"),
-        Key("N", "Previous match", "N", "search_again(-1)"),
+        Row("↑↓←→ j k", "Move or scroll"),
+        Row("PgUp PgDn", "Scroll a page"),
+        Row("Home End", "Top; end, and follow"),
+        Row("enter", "Open, or show the cells"),
+        Row("s S", "Sort column; reverse"),
+        _one("/", "Search grid, table or log", "search", "slash"),
+        _both("N n", "[Previous|next] match", "search_again(%d)"),
     ),
     "Time": (
-        Key("space", "Pause or play", "space", "pause"),
-        Key("+", "Faster", "plus,equals_sign", "speed(1)"),
-        Key("-", "Slower", "minus", "speed(-1)"),
-        Key(",", "Step back", "comma", "step(-1)"),
-        Key(".", "Step forward", "full_stop", "step(1)"),
-        Key("<", "Seek back", "less_than_sign,shift+left", "skip(-1)"),
-        Key(">", "Seek forward", "greater_than_sign,shift+right", "skip(1)"),
-        Key("[", "Jump to the previous run", "left_square_bracket", "jump('run', -1)"),
-        Key("]", "Jump to the next run", "right_square_bracket", "jump('run', 1)"),
-        Key("{", "Jump to the previous finding", "left_curly_bracket", "jump('finding', -1)"),
-        Key("}", "Jump to the next finding", "right_curly_bracket", "jump('finding', 1)"),
-        Key("g", "Go to the start", "g", "edge(-1)"),
-        Key("G", "Go to the end, or to now", "G", "edge(1)"),
+        _one("space", "Pause or play", "pause"),
+        _both("- +", "Play [slower|faster]", "speed(%d)", "minus plus,equals_sign"),
+        _both(", .", "Step [back|forward]", "step(%d)", "comma full_stop"),
+        _both("< >", "Seek [back|forward]", "skip(%d)", "less_than_sign,shift+left greater_than_sign,shift+right"),
+        _both("[ ]", "To [previous|next] run", "jump('run', %d)", "left_square_bracket right_square_bracket"),
+        _both("{ }", "To [previous|next] finding", "jump('finding', %d)", "left_curly_bracket right_curly_bracket"),
+        _both("g G", "To the [start|end or now]", "edge(%d)"),
     ),
     "Job": (
-        Key("c", "Copy a report path or command", "c", "copy"),
-        Key("m", "Mark a run; compare with the mark", "m", "mark"),
-        Key("x", "Export the report with nsys", "x", "export"),
-        Key("a", "Log in again", "a", "log_in"),
-        Key("w", "Next tab", "w", "app.turn_tab(1)"),
-        Key("W", "Previous tab", "W", "app.turn_tab(-1)"),
-        Key("1-9", "That tab"),
+        _one("c", "Copy a path or command", "copy"),
+        _one("m", "Mark two runs to compare", "mark"),
+        _one("x", "Export the nsys report", "export"),
+        _one("a", "Log in again", "log_in"),
     ),
     "perftui": (
-        Key("?", "Help", "question_mark,f1", "help"),
-        Key(":", "Command palette", "colon", "app.command_palette"),
-        Key("T", "Switch between dark and light", "T", "app.switch_theme"),
-        Key("^S", "Save the screen as SVG", "ctrl+s", "save"),
-        Key("^L", "Redraw", "ctrl+l", "redraw"),
-        Key("^Z", "Suspend"),
-        Key("q ^C", "Quit", "q,f10", "app.leave"),
+        _one("?", "Help", "help", "question_mark,f1"),
+        _one(":", "Command palette", "app.command_palette", "colon"),
+        _one("T", "Dark or light theme", "app.switch_theme"),
+        _one("^S", "Save the screen as SVG", "save", "ctrl+s"),
+        _one("^L", "Redraw", "redraw", "ctrl+l"),
+        _one("q ^C", "Quit; ^Z suspends", "app.leave", "q,f10"),
     ),
 }
 
-COMMANDS = tuple(key for group in GROUPS.values() for key in group if key.action)
+COMMANDS = tuple(key for group in GROUPS.values() for row in group for key in row.keys)
 
 
 def bindings() -> list[BindingType]:

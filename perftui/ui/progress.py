@@ -79,7 +79,7 @@ class ProgressPane(Scroller):
                 line.append(span(name, look.text))
             else:
                 # Reports of one run differ at the end of their names.
-                name = name if cell_len(name) <= name_width else name.removeprefix(run.name) or name
+                name = name if cell_len(name) <= name_width else name.removeprefix(run.name + ".") or name
                 line += [
                     span(set_cell_size(shorten(name, name_width, look, keep_end=True), name_width), look.text),
                     span(_stage(bar).rjust(stage_width) + " ", look.muted),

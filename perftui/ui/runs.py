@@ -87,11 +87,14 @@ class RunsPane(Table[Run]):
         sample = runs if len(runs) <= 2 * _SAMPLE else [*runs[:_SAMPLE], *runs[-_SAMPLE:]]
         fault = Column[Run]("finding", self._fault, style=lambda run, look: self._mark(run, look)[1], minor=True)
         status = Column[Run]("status", lambda run: run.status, style=lambda _, look: look.muted, minor=True)
-        optional = [*_FIGURES, status, fault, *_MINOR_FIGURES]
+        narrow = self.size.width < _WIDTH_FOR_NUMBERS
+        # With room for one figure, a rate that most runs have says more than their times.
+        rates = [rate for rate in _FIGURES[1:] if narrow and 2 * sum(map(bool, map(rate.text, sample))) > len(sample)]
+        optional = [*rates, *(figure for figure in _FIGURES if figure not in rates), status, fault, *_MINOR_FIGURES]
         number = Column[Run]("#", lambda run: str(run.number), lambda run: run.number, style=lambda _, look: look.muted)
         return [
             Column("", lambda run: self._mark(run, self.look)[0], style=lambda run, look: self._mark(run, look)[1]),
-            *([number] if self.size.width >= _WIDTH_FOR_NUMBERS else []),
+            *([] if narrow else [number]),
             Column("name", lambda run: run.name, flexible=True),
             *(column for column in optional if any(map(column.text, sample))),
         ]
