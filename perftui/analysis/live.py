@@ -85,13 +85,10 @@ def _pairs(lines: list[Thread], threads: dict[int, ThreadSample]) -> list[tuple[
     nameless = [line for line in lines if line.tid is None]
     if not nameless:
         return pairs
-    active = [thread for thread in threads.values() if thread.load >= _RUNNING]
-    if len(active) != len(nameless):
-        return pairs
     unmet = Counter(line.cpus or 0 for line in nameless)
-    unmet.subtract(thread.cpus for thread in active)
+    unmet.subtract(thread.cpus for thread in threads.values())
     left = [line for line in nameless if unmet[line.cpus or 0] > 0]
-    spare = [thread for thread in active if unmet[thread.cpus] < 0]
+    spare = [thread for thread in threads.values() if thread.load >= _RUNNING and unmet[thread.cpus] < 0]
     if len(left) == 1:  # the main thread is thread 0, and the others cannot be told apart
         spare = [thread for thread in spare if (thread.tid == thread.pid) == (left[0].number == 0)]
     if len(left) == 1 and len(spare) == 1:

@@ -20,7 +20,6 @@ from perftui.cli.options import add_screen_options, add_source_options, open_ses
 from perftui.cli.watching import has_terminal, screen_options, watch
 from perftui.errors import PerftuiError
 from perftui.framing.sanitise import one_line
-from perftui.report.text import finding_lines
 from perftui.sources.base import Source
 from perftui.sources.launch.control import ending_summary
 from perftui.sources.launch.forwarding import stand_in
@@ -68,6 +67,8 @@ def _watch(start: Callable[[], KeptJob], args: argparse.Namespace) -> int:
 def _pass_through(start: Callable[[], KeptJob], args: argparse.Namespace) -> int:
     open_session(Source(), args, follow=False, interactive=False).close()  # as above, for the options
     job = stand_in(start)
+    from perftui.report.text import finding_lines
+
     try:
         view = read_source(job.log if job.log != "-" else "./-", args)
     except PerftuiError as error:

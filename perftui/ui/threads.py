@@ -13,7 +13,7 @@ from perftui import units
 from perftui.model.cpus import format_cpus
 from perftui.model.samples import Sample, ThreadSample
 from perftui.ui.canvas import Canvas, set_titles
-from perftui.ui.lines import Line, span, sparkline
+from perftui.ui.lines import Line, span, sparkline, under
 from perftui.ui.look import Look
 from perftui.ui.table import Column, Table
 
@@ -21,7 +21,7 @@ _UNKNOWN = "-"
 # A thread that waits this share of its time for a CPU is worth a look.
 _HELD_UP = 0.2
 _AWAKE = 0.01
-_LABEL_CELLS = 7
+_LABEL_CELLS = 8
 _MASK_CELLS = 23
 
 
@@ -53,15 +53,22 @@ class _History(Canvas):
         load = f"{self._loads[-1]:.1f} of {units.count(self._cpus, 'CPU')}" if self._cpus else f"{self._loads[-1]:.1f}"
         memory = f"{units.size(self._memory[-1])}, peak {units.size(max(self._memory))}"
         cells = max(len(load), len("999 MB, peak 999 MB"), len(memory) + 1) + 2
+        look, room = self.look, max(0, width - _LABEL_CELLS - cells)
+        loads = sparkline(_latest(self._loads, room, max(self._cpus, *self._loads)), look)
+        # Memory has no limit to be hot against, and its peak stays clear of the row above.
+        resident = sparkline(_latest(self._memory, room, max(self._memory) * 1.4), look)
         return [
-            self._row("CPU", load.ljust(cells), self._loads, max(self._cpus, *self._loads), width),
-            self._row("memory", memory.ljust(cells), self._memory, max(self._memory), width),
+            [span("CPU".ljust(_LABEL_CELLS), look.muted), span(load.ljust(cells), look.text), *loads],
+            [
+                span("memory".ljust(_LABEL_CELLS), look.muted),
+                span(memory.ljust(cells), look.text),
+                *under(resident, look.accent),
+            ],
         ]
 
-    def _row(self, label: str, now: str, values: Sequence[float], full: float, width: int) -> Line:
-        look, room = self.look, width - _LABEL_CELLS - len(now)
-        shown = [value / (full or 1) for value in values[-room:]] if room > 0 else []
-        return [span(label.ljust(_LABEL_CELLS), look.muted), span(now, look.text), *sparkline(shown, look)]
+
+def _latest(values: Sequence[float], room: int, full: float) -> list[float]:
+    return [value / (full or 1) for value in values[max(0, len(values) - room) :]]
 
 
 class ThreadsPane(Widget):
@@ -143,14 +150,14 @@ def _columns(rows: Sequence[_Row], *, many_hosts: bool) -> list[Column[_Row]]:
             lambda row: row.thread.waiting,
             style=lambda row, look: look.warning if (row.thread.waiting or 0) >= _HELD_UP else _ink(row, look),
         ),
-        Column("migrations", lambda row: _number(row.thread.migrations), lambda row: row.thread.migrations, style=_ink),
+        Column("moved", lambda row: _number(row.thread.migrations), lambda row: row.thread.migrations, style=_ink),
         Column(
             "preempted",
             lambda row: _number(row.thread.involuntary_switches),
             lambda row: row.thread.involuntary_switches,
             style=_ink,
         ),
-        Column("pid", lambda row: str(row.thread.pid), lambda row: row.thread.pid, style=_ink),
+        Column("pid", lambda row: str(row.thread.pid), lambda row: row.thread.pid, style=_ink, minor=True),
     ]
 
 

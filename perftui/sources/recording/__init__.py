@@ -12,5 +12,5 @@ def with_recording(source: Source, options: SourceOptions) -> Source:
     from perftui.sources.recording.capture import CaptureBeside, CaptureWithCopy
 
     if source.path and isinstance(source.files, LocalFiles) and not source.multiplexed:
-        return Playback(CaptureBeside(source), follow=True)
+        return Playback(CaptureBeside(source), follow=True, captured=True)
     return CaptureWithCopy(Playback(source, follow=True))

@@ -25,10 +25,12 @@ _SAME_MOMENT = 3.0
 
 
 class Merge:
-    def __init__(self, files: Files, log: str, sidecar_size: int, emit: Emit, *, follow: bool) -> None:
+    def __init__(self, files: Files, log: str, sidecar_size: int, emit: Emit, *, follow: bool, captured: bool) -> None:
         self.job: RunningJob | None = None
         self._emit = emit
         self._follow = follow
+        self._own_writer = Identity.of(os.getpid()) if captured else None
+        self._captured = captured
         self._is_local = isinstance(files, LocalFiles)
         self._path = sidecar_of(log)
         self._name = os.path.basename(self._path)
@@ -130,7 +132,7 @@ class Merge:
                 self._emit(record)
             case Trouble(text):
                 self._emit(Remark("keeper", text))
-            case Start(writer=writer) if writer and self._follow and writer == Identity.of(os.getpid()):
+            case Start(writer=writer) if self._captured and writer == self._own_writer:
                 self._reader = None  # from here on it is this process's own --record, which is seen at first hand
             case Launched():
                 self._on_launched(record)

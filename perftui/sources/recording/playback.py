@@ -17,9 +17,12 @@ _QUICK_POLL, _SLOW_POLL = 0.25, 1.0
 
 
 class Playback(Wrapper):
-    def __init__(self, inner: Source, *, follow: bool) -> None:
+    """`captured` says that `inner` is itself adding to the sidecar."""
+
+    def __init__(self, inner: Source, *, follow: bool, captured: bool = False) -> None:
         super().__init__(inner)
         self._follow = follow
+        self._captured = captured
         self._merge: Merge | None = None
         self._lock = threading.Lock()
         self._done = threading.Event()
@@ -69,7 +72,7 @@ class Playback(Wrapper):
         if found and not found.is_folder:
             from perftui.sources.recording.merge import Merge
 
-            self._merge = Merge(self.files, self.path, found.size, emit, follow=self._follow)
+            self._merge = Merge(self.files, self.path, found.size, emit, follow=self._follow, captured=self._captured)
 
     def _tail(self, stop: threading.Event) -> None:
         while not (self._done.wait(self._pause()) or stop.is_set()):

@@ -16,6 +16,7 @@ from perftui.sources.recording.sidecar import START
 
 VERSION = 1
 CHECKED_BYTES = 1024
+_TOPOLOGY_KEYS = ("source", "host", "scope", "sockets", "cores", "cpus", "numa_nodes", "places")
 
 
 class Start(NamedTuple):
@@ -86,7 +87,7 @@ class Encoder:
             case Trouble(message):
                 return "trouble", message
             case Topology():
-                return "topology", vars(record)
+                return "topology", {key: getattr(record, key) for key in _TOPOLOGY_KEYS}
             case Sample():
                 return "sample", self._samples.encode(record)
             case JobEnded():
