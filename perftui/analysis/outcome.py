@@ -28,7 +28,7 @@ _FAILURE_CAUSES = (
         "The job ran out of memory",
         "Ask for more memory (sbatch --mem), or run fewer ranks on each node",
     ),
-    (r"node.fail", "A node of the job failed", "Submit the job again"),
+    (r"node.fail|lost a node", "A node of the job failed", "Submit the job again"),
     (r"preempt|requeue", "The job was preempted", "Submit it again, or use a partition without preemption"),
     (
         r"segmentation fault|sigsegv|signal\s11\b|bus error|sigbus",

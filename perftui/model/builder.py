@@ -29,6 +29,7 @@ class JobBuilder:
         self._only_rulers = True
         # Where the notices start that came after the closing lines. They are the next run's, if there is one.
         self._early_notices: int | None = None
+        self._last_line = 0
         self._notes: dict[str, Note] = {}
         self._ended: events.JobEnded | None = None
 
@@ -73,6 +74,7 @@ class JobBuilder:
             self._choose_run(event, line, rank)
             draft = self._draft
             draft.has_tool_line = True
+            self._last_line = line or self._last_line
             draft.apply(event, line, rank, self.now)
             if draft.overflowed:
                 self.note(
@@ -89,6 +91,8 @@ class JobBuilder:
         draft = self._draft
         if not isinstance(event, events.Noticed):
             if self._begins_run(event, rank):
+                if isinstance(event, events.Timed) and self._died_just_before(line):
+                    self._early_notices = len(draft.notices) - 1
                 self._next_run(line, over=draft.lifecycle.is_abandoned_for(event))
             self._early_notices = None
         elif event.kind in ("job-failed", "profiler-failed") or not line:
@@ -111,6 +115,11 @@ class JobBuilder:
                 return is_other and not draft.lifecycle.open_collections
         return draft.lifecycle.is_ended_by(event, rank)
 
+    def _died_just_before(self, line: int) -> bool:
+        """The shell reports a timed command's death right above its times, even if it printed nothing."""
+        last = self._draft.notices[-1] if self._draft.notices else None
+        return last is not None and last.tool == "shell" and line - (last.line or 0) <= 2
+
     def _take_back_aftermath(self) -> None:
         """A failure follows text. If that text only went with the end of the last run, it was no new run."""
         previous, draft = self._previous, self._draft
@@ -127,7 +136,7 @@ class JobBuilder:
             self.note(f"more than {limits.RUNS:,} runs: the rest are read as one", line or None)
             return False
         old = self._draft
-        new = RunDraft(len(self._closed) + 2, line or old.first_line)
+        new = RunDraft(len(self._closed) + 2, line or self._last_line + 1)
         if self._early_notices is not None and (early := old.notices[self._early_notices :]):
             del old.notices[self._early_notices :]
             new.notices, new.has_tool_line, new.first_line = early, True, early[0].line or line

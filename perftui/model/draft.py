@@ -126,10 +126,7 @@ class RunDraft:
     ) -> Run:
         """`unfinished` is the status if the log shows no end; `over` says that no open collection will ever close."""
         lifecycle, bars = self.lifecycle, self._bars.freeze()
-        notices = tuple(self.notices)
-        if lifecycle.has_closed("nsys"):
-            # nsys ends a timed collection by terminating the program, and passes that status on.
-            notices = tuple(notice for notice in notices if notice.exit_status != _TERMINATED)
+        notices = self._true_notices()
         abandoned_by = lifecycle.open_tool if over else None
         failed = abandoned_by or any(notice.kind in _FAILURES for notice in notices)
         names = (*self.report_names, *(bar.name.rpartition(".")[0] for bar in bars if bar.stage), self._program_name)
@@ -153,6 +150,14 @@ class RunDraft:
             open_collections=lifecycle.open_collections,
             abandoned_by=abandoned_by,
         )
+
+    def _true_notices(self) -> tuple[Notice, ...]:
+        """nsys ends a timed collection by terminating the program, and passes that status on: no failure."""
+        tools = {notice.tool for notice in self.notices if notice.exit_status == _TERMINATED}
+        if not (tools and self.lifecycle.has_closed("nsys")):
+            return tuple(self.notices)
+        # All that mpirun says is about one process, whereas srun speaks of each task.
+        return tuple(n for n in self.notices if n.exit_status != _TERMINATED and n.tool not in tools & {"mpirun"})
 
     def _status(self, unfinished: RunStatus | None) -> RunStatus:
         """A program that has no closing lines to print is not `incomplete` for lack of them."""

@@ -12,24 +12,22 @@ _Row = tuple[HotspotKind, str, int]
 
 class TablesDraft:
     def __init__(self) -> None:
-        self._hotspots: dict[_Row, tuple[Hotspot, ...]] = {}
+        self._hotspots: list[tuple[_Row, Hotspot]] = []
         self._repeats: dict[tuple[int, HotspotKind, str], int] = {}
         self._sizes: list[tuple[str, int]] = []
         self._times: list[tuple[str, float]] = []
-        self._rows = 0
 
     def add_hotspot(self, hotspot: Hotspot, table: int) -> bool:
         """False if there is no room, as for `add_transfer`."""
-        if not self._count_row():
+        if len(self._hotspots) >= limits.ITEMS_PER_RUN:
             return False
         place = table, hotspot.kind, hotspot.name
         repeat = self._repeats[place] = self._repeats.get(place, 0) + 1
-        row = hotspot.kind, hotspot.name, repeat
-        self._hotspots[row] = (*self._hotspots.get(row, ()), hotspot)
+        self._hotspots.append(((hotspot.kind, hotspot.name, repeat), hotspot))
         return True
 
     def add_transfer(self, transfer: Transfer) -> bool:
-        if not self._count_row():
+        if len(self._sizes) + len(self._times) >= limits.ITEMS_PER_RUN:
             return False
         if transfer.bytes is not None:
             self._sizes.append((transfer.direction, transfer.bytes))
@@ -37,18 +35,17 @@ class TablesDraft:
             self._times.append((transfer.direction, transfer.seconds))
         return True
 
-    def _count_row(self) -> bool:
-        self._rows += 1
-        return self._rows <= limits.ITEMS_PER_RUN
-
     def copy(self) -> "TablesDraft":
         twin = TablesDraft()
         twin._hotspots, twin._repeats = self._hotspots.copy(), self._repeats.copy()
-        twin._sizes, twin._times, twin._rows = self._sizes.copy(), self._times.copy(), self._rows
+        twin._sizes, twin._times = self._sizes.copy(), self._times.copy()
         return twin
 
     def hotspots(self) -> tuple[Hotspot, ...]:
-        groups = [list(dict.fromkeys(printed)) for printed in self._hotspots.values()]
+        printed: dict[_Row, list[Hotspot]] = {}
+        for row, hotspot in dict.fromkeys(self._hotspots):
+            printed.setdefault(row, []).append(hotspot)
+        groups = printed.values()
         totals = {group[0].kind: 0.0 for group in groups if len(group) > 1}
         for group in groups:
             if group[0].kind in totals:

@@ -45,7 +45,6 @@ class Slurm(Format):
         "slurmstepd: error: Detected 1 oom_kill event in StepId=4412.0. Some of the step tasks have been OOM Killed.",
         "srun: Job step aborted: Waiting up to 32 seconds for job step to finish.",
         "srun: error: n01: tasks 0-1: Segmentation fault",
-        "srun: Warning: can't run 1 processes on 2 nodes, setting nnodes to 1",
     )
 
     # A kill can cut the program's last line, so these are found anywhere in a line.
@@ -58,9 +57,9 @@ class Slurm(Format):
     def stopped(self, match: re.Match[str], line: Line) -> Reading:
         return [_failure("slurm", match[1])]
 
-    @rule("srun: ", r"(?<!mp)srun: (error|[Ww]arning): (.*)")
+    @rule("srun: error: ", r"srun: error: (.*)")
     def complaint(self, match: re.Match[str], line: Line) -> Reading:
-        if match[1] == "error" and _FATAL_SRUN.match(match[2]):
+        if _FATAL_SRUN.match(match[1]):
             return [_failure("slurm", match[0])]
         return [Noticed("warning", "slurm", match[0])]
 
@@ -73,15 +72,11 @@ class Mpirun(Format):
     """Open MPI's messages stand in a box of dashes, and Hydra's in one of equals signs."""
 
     samples: ClassVar = (
-        "Primary job  terminated normally, but 1 process returned",
-        "a non-zero exit code. Per user-direction, the job has been aborted.",
-        "-" * 74,
-        "-" * 74,
-        "mpirun noticed that process rank 0 with PID 77 on node n01 exited on signal 11 (Segmentation fault).",
-        "-" * 74,
-        "2 total processes killed (some possibly by mpirun during cleanup)",
-        "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES",
-        "=   EXIT CODE: 139",
+        "Primary job  terminated normally, but 1 process returned\n"
+        f"a non-zero exit code. Per user-direction, the job has been aborted.\n{'-' * 74}",
+        "mpirun noticed that process rank 0 with PID 77 on node n01 exited on signal 11 (Segmentation fault).\n"
+        f"{'-' * 74}\n2 total processes killed (some possibly by mpirun during cleanup)",
+        "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   EXIT CODE: 139",
     )
 
     def __init__(self) -> None:
@@ -99,12 +94,12 @@ class Mpirun(Format):
 
     @rule("terminated normally, but", r"^Primary job {1,2}terminated normally, but .*")
     def aborted(self, match: re.Match[str], line: Line) -> Reading:
-        """The next box says how, and only that tells a failure from the end of a timed collection."""
-        return self._open_box()
+        """The next box says how, but mpirun sometimes exits without printing it."""
+        self._open_box()
+        return [_failure("mpirun", "mpirun aborted the job because a process failed")]
 
     @rule("noticed that process rank", r"\b(?:mpirun|mpiexec|prterun|orterun)[\w.]{0,20} noticed that process rank .*")
     @rule("has exited due to process rank", r"^\S{1,40} has exited due to process rank .*")
-    @rule("There are not enough slots", r"^There are not enough slots available in the system.*")
     @rule("was unable to ", r"^(?:mpirun|mpiexec|prterun)\S{0,20} was unable to (?:launch|find|start) the .*")
     def failed(self, match: re.Match[str], line: Line) -> Reading:
         return self._open_box(_failure("mpirun", match[0]), is_last=True)

@@ -31,7 +31,7 @@ _NUMBER = r"\d{1,12}(?:[.,]\d{1,6})?"
 _TIMERS = r"(?:llama_print_timings|llama_perf_(?:sampler|context)_print|common_perf_print):"
 _STAMPED = re.compile(rf"{_STAMP}(?: |$)")
 _NOISE = re.compile(
-    r"(?:(?:llama|llm|ggml|gguf|common|clip)_\w{1,60}|print_info|load|load_tensors|load_backend|init_tokenizer|main"
+    r"(?:~?(?:llama|llm|ggml|gguf|common|clip)_\w{1,60}|print_info|load|load_tensors|load_backend|init_tokenizer|main"
     r"|system_info|sampling|sampling order|sampler \w{1,8}|graph_reserve|sched_reserve|create_tensor|set_abort_callback"
     r"|Device \d{1,2}):|\.{3,}$|(?:repeat_last_n|dry_multiplier|top_k|mirostat) = |CFG -> |Log end$"
     r"|build: [0-9a-f]{7,12} \(\d{1,6}\)$"
@@ -50,15 +50,14 @@ class Llama(Format):
     samples: ClassVar = (
         "build: 6191 (b3be333) with cc (Debian 12.2.0-14) 12.2.0 for x86_64-linux-gnu",
         "main: llama backend init",
-        "llama_model_loader: loaded meta data with 21 key-value pairs and 272 tensors from model.gguf",
+        "llama_model_loader: loaded meta data with 21 key-value pairs and 272 tensors from model.gguf\n"
         "print_info: n_layer          = 30",
         "0.00.324.042 I system_info: n_threads = 2 (n_threads_batch = 2) / 2 | CPU : SSE3 = 1 | ",
         "generate: n_ctx = 512, n_batch = 2048, n_predict = 64, n_keep = 0",
         "llama_print_timings:  eval time = 191,02 ms / 4 runs ( 47,76 ms per token, 20,94 tokens per second)",
         "llama_perf_context_print:        load time =     236.96 ms",
         "0.01.281.431 I common_perf_print:       total time =     957.48 ms /    14 tokens",
-        "[ Prompt: 53.6 t/s | Generation: 7.5 t/s ]",
-        "Exiting...",
+        "[ Prompt: 53.6 t/s | Generation: 7.5 t/s ]\nExiting...",
     )
 
     def __init__(self) -> None:

@@ -28,9 +28,9 @@ class LlamaBench(Format):
 
     samples: ClassVar = (
         "llama-bench: benchmark 1/2: starting",
-        "| model          |       size |   params | backend | threads | test |          t/s |",
-        "| -------------- | ---------: | -------: | ------- | ------: | ---: | -----------: |",
-        "| llama 256M F16 | 256.63 MiB | 134.52 M | BLAS    |       2 | pp16 | 24.65 ± 0.41 |",
+        "| model          |       size |   params | backend | threads | test |          t/s |\n"
+        "| -------------- | ---------: | -------: | ------- | ------: | ---: | -----------: |\n"
+        "| llama 256M F16 | 256.63 MiB | 134.52 M | BLAS    |       2 | pp16 | 24.65 ± 0.41 |\n"
         "build: b3be333 (131)",
     )
 

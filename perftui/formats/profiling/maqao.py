@@ -64,17 +64,17 @@ def experiment_name(path: str) -> str:
 
 class Maqao(Format):
     samples: ClassVar = (
-        "* [MAQAO] Info: Detected 8 Lprof instances in node01. ",
+        "* [MAQAO] Info: Detected 8 Lprof instances in node01. \n"
         "If this is incorrect, rerun with number-processes-per-node=X",
         "* Info: Selecting the 'perf-low-ppn' engine for node node01",
         "* Info: Process launched (host node01, process 5312)",
-        "* Warning: Restricted access to kernel symbols: ",
+        "* Warning: Restricted access to kernel symbols: \n"
         "to see kernel functions in profiling results, reprofile as root ",
         "** Error: Unrecognized architecture code 183 for the ELF binary format",
         "[MAQAO] DUMPING SAMPLES (host node01, process 39468)",
         "[MAQAO] solver (host node01) DONE",
-        "Your experiment path is /scratch/xp/tools/lprof_run_0",
-        "To display your profiling results:",
+        "Your experiment path is /scratch/xp/tools/lprof_run_0\n"
+        "To display your profiling results:\n"
         "#  Functions  |  Cluster-wide  |  maqao lprof -df xp=/scratch/xp/tools/lprof_run_0      #",
     )
 
@@ -122,7 +122,7 @@ class Maqao(Format):
         self._kind, self._goes_on = kind, text.endswith((":", ","))
         return [Noticed(kind, TOOL, text)]
 
-    @rule("Your experiment path is ", r"(?:\[MAQAO\] )?Your experiment path is (/.{0,4096}|\S{1,4096})$")
+    @rule("Your experiment path is ", r"(?:\[MAQAO\] )?Your experiment path is (/.*|\S{1,4096}$)")
     def footer(self, match: re.Match[str], line: Line) -> Reading:
         path = match[1]
         reading = self._spoke(ArtifactWritten(path, TOOL, experiment_name(path)), CollectionEnded(TOOL, every=True))

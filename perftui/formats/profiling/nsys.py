@@ -27,9 +27,9 @@ _SUFFIX = "|".join((*_REPORTS, *_EXPORTS))
 
 _STAGE = r"\[(\d\d?)/(\d\d?)\] \[={0,28}(100|\d\d?)% {0,28}\] "
 # A name ends at its suffix, since the next frame or another rank's line can follow at once.
-_FRAME = rf"{_STAGE}([^\[\]]{{1,255}}?\.(?:{_SUFFIX}))(?![a-z.])"
+_FRAME = rf"{_STAGE}([^\[\]/]{{1,255}}\.(?:{_SUFFIX}))(?![a-z])"
 _FRAME_LINE = re.compile(_FRAME)
-_RAW_FRAME = rf"(?<!\n){_STAGE.replace('(', '(?:')}[\w%+,=@-]{{1,240}}\.(?:nsys-rep|sqlite)[\r\n]"
+_RAW_FRAME = rf"(?<!\n){_STAGE.replace('(', '(?:')}[\w%+,.=@-]{{1,240}}\.(?:nsys-rep|sqlite)[\r\n]"
 _GAUGE = r"={0,80}(100|\d\d?)% {0,80}\]"
 _BARE_BAR = re.compile(rf"\[{_GAUGE}$")
 # What is left of a frame when another rank's write, or a launcher's label, lands inside it.
@@ -65,17 +65,15 @@ _PATIENCE = 40
 
 class Nsys(Format):
     samples: ClassVar = (
-        "WARNING: CPU IP/backtrace sampling not supported, disabling.",
+        "WARNING: CPU IP/backtrace sampling not supported, disabling.\n"
         "Try the 'nsys status --environment' command to learn more.",
-        "Collecting data...",
         "Generating '/tmp/nsys-report-637d.qdstrm'",
         "[1/2] [====27%                     ] solver.nsys-rep",
-        "[2/2] [========================100%] solver.sqlite",
-        "Generated:",
-        "\t/scratch/solver.nsys-rep",
-        "Processing events...",
-        'Saving temporary "/tmp/nsys-report-08d0-5bd5-9a44-7026.qdstrm" file to disk...',
-        "Creating final output files...",
+        "[2/2] [========================100%] solver.sqlite\nGenerated:\n\t/scratch/solver.nsys-rep",
+        "Collecting data...\n"
+        "Processing events...\n"
+        'Saving temporary "/tmp/nsys-report-08d0-5bd5-9a44-7026.qdstrm" file to disk...\n'
+        "Creating final output files...\n"
         "Processing [==================33%                                             ]",
         'Saved report file to "/tmp/nsys-report-08d0-5bd5-9a44-7026.qdrep"',
         "Exporting 93782 events: [====14%                                              ]",
@@ -190,7 +188,8 @@ class Nsys(Format):
         return []
 
     @rule(
-        ("Report file moved to", "Saved report file to"), r'(Report file moved|Saved report file) to "([^"]{1,4096})"'
+        ("Report file moved to", "Saved report file to"),
+        rf'(?:^(?:Exporting )?{_DEBRIS})?(Report file moved|Saved report file) to "([^"]{{1,4096}})"',
     )
     def moved(self, match: re.Match[str], line: Line) -> Reading:
         path = _PATH.match(match[2])

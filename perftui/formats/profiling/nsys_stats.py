@@ -81,7 +81,8 @@ def _cells(text: str, table: _Table) -> list[str]:
     if table.form == "box":
         return [cell.strip() for cell in text[1:-1].split("|", width - 1)]
     if table.form == "csv":
-        cells, position = [], 0
+        cells: list[str] = []
+        position = 0
         while len(cells) < width - 1 and (cell := _CSV_CELL.match(text, position)):
             cells.append(cell[1] or cell[2] or "")
             position = cell.end()
@@ -101,11 +102,11 @@ class NsysStats(Format):
         "Generating SQLite file solver.sqlite from solver.nsys-rep",
         "Processing [solver.sqlite] with [/opt/nsys/reports/osrt_sum.py]... ",
         " ** OS Runtime Summary (osrt_sum):",
-        " Time (%)  Total Time (ns)  Num Calls  Avg (ns)  Med (ns)  Min (ns)  Max (ns)  StdDev (ns)   Name ",
-        " --------  ---------------  ---------  --------  --------  --------  --------  -----------  ------",
+        " Time (%)  Total Time (ns)  Num Calls  Avg (ns)  Med (ns)  Min (ns)  Max (ns)  StdDev (ns)   Name \n"
+        " --------  ---------------  ---------  --------  --------  --------  --------  -----------  ------\n"
         "    100.0           20,608          1  20,608.0  20,608.0    20,608    20,608          0.0  fflush",
         "[8/8] Executing 'cuda_gpu_mem_size_sum' stats report",
-        "Total (MB),Count,Avg (MB),Med (MB),Min (MB),Max (MB),StdDev (MB),Operation",
+        "Total (MB),Count,Avg (MB),Med (MB),Min (MB),Max (MB),StdDev (MB),Operation\n"
         '"2684,355",10,"268,435","268,435","268,435","268,435","0,000",[CUDA memcpy Host-to-Device]',
         "SKIPPED: solver.sqlite does not contain CUDA kernel data.",
         "CUDA Memory Operation Statistics (by size in KiB):",
@@ -157,7 +158,7 @@ class NsysStats(Format):
         self._announce(match[1], line)
         return []
 
-    @rule("SKIPPED: ", r"SKIPPED: (?:No data available\.$|.{1,4096}?\.sqlite (?:does not contain|could not be) .*)")
+    @rule("SKIPPED: ", r"SKIPPED: (?:No data available\.$|[^:]{1,4096}?\.sqlite (?:does not contain|could not be) .*)")
     def skipped(self, match: re.Match[str], line: Line) -> Reading:
         return []
 

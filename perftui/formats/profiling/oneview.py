@@ -17,12 +17,12 @@ _MESSAGE_LINES = 8
 
 class OneView(Format):
     samples: ClassVar = (
-        "MAQAO 2.21.1 - Build information not available || 2025/02/20",
-        "maqao oneview -R1 -- ./solver",
-        "CPY:  [true] ./solver --> /scratch/xp/binaries/solver",
-        'CMD:   /opt/maqao lprof _caller=oneview  --xp="/scratch/xp/tools/lprof_run_0" -- /scratch/xp/binaries/solver',
-        "Run run_0: At cluster level, discarded 0 functions cumulating 0.0% of application profiled time",
-        "CMD:  /opt/maqao otter  -input=/scratch/xp/OTTER/input_manifest.csv",
+        "MAQAO 2.21.1 - Build information not available || 2025/02/20\n"
+        "maqao oneview -R1 -- ./solver\n"
+        "CPY:  [true] ./solver --> /scratch/xp/binaries/solver\n"
+        'CMD:   /opt/maqao lprof _caller=oneview  --xp="/scratch/xp/tools/lprof_run_0" -- /scratch/xp/binaries/solver\n'
+        "Run run_0: At cluster level, discarded 0 functions cumulating 0.0% of application profiled time\n"
+        "CMD:  /opt/maqao otter  -input=/scratch/xp/OTTER/input_manifest.csv\n"
         "###   ERROR 1   ###",
     )
 

@@ -43,9 +43,7 @@ def _more(label: str, seconds: float) -> Reading:
 
 class Timers(Format):
     samples: ClassVar = (
-        "real\t0m2.401s",
-        "user\t0m0,020s",
-        "sys 0m0.182s",
+        "real\t0m2.401s\nuser\t0m0,020s\nsys 0m0.182s",
         "real 0.25",
         "        0.25 real         0.01 user         0.00 sys",
         "Command exited with non-zero status 3",
@@ -72,7 +70,7 @@ class Timers(Format):
     @rule(("real\t", "real "), rf"^real[ \t]{{1,16}}({_SHELL})$")
     def shell(self, match: re.Match[str], line: Line) -> Reading:
         # Ranks that are timed one by one interleave their lines.
-        self._expect(2 + (0 if line.rank is None else self._lines_left))
+        self._expect(2 + self._lines_left)
         return [Timed(Timing(_seconds(match[1])), continues=line.number == self._failed_at + 1)]
 
     @block("real\t", rf"real{_BASH}user{_BASH}sys{_BASH}(?!real)")
@@ -130,6 +128,8 @@ class Timers(Format):
         return [Timed(Timing(_fish_seconds(*match.groups())))]
 
     def follow(self, line: Line) -> Reading:
+        if not line.text:
+            return None
         self._expect(self._lines_left - 1, verbose=self._verbose)
         if found := _CPU_TIME.match(line.text) or _VERBOSE_TIME.match(line.text):
             return _more(found[1], _seconds(found[2]))

@@ -1,0 +1,95 @@
+import subprocess
+
+import pytest
+
+from tests.profiler_logs import TIME_LIMIT, findings, profiled, saved, timed
+from tests.support import need, parse
+
+RULER = "-" * 74 + "\n"
+
+
+def mpirun_exit(status):
+    return (
+        f"{RULER}Primary job  terminated normally, but 1 process returned\na non-zero exit code.\n{RULER}"
+        f"{RULER}mpirun detected that one or more processes exited with non-zero status\n\n"
+        f"  Exit code:    {status}\n{RULER}"
+    )
+
+
+def hydra_exit(status):
+    ruler, title = "=" * 83 + "\n", "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"
+    return f"\n{ruler}=   {title}\n=   PID 7\n=   EXIT CODE: {status}\n{ruler}"
+
+
+@pytest.mark.parametrize(
+    ("ending", "headline"),
+    [
+        (TIME_LIMIT + "srun: got SIGCONT\nsrun: error: n01: tasks 0-1: Terminated\n", "reached its time limit"),
+        (
+            "[2025-07-17T16:28:03.120] error: *** STEP 8.0 ON n01 CANCELLED AT 2025-07-17T16:28:03 ***\n",
+            "was cancelled",
+        ),
+        ("Killed\nslurmstepd: error: Detected 1 oom-kill event(s) in StepId=8.batch\n", "ran out of memory"),
+        ("srun: error: n01: task 3: Out Of Memory\n", "ran out of memory"),
+        ("srun: error: n01: task 3: Exited with exit code 2\n", "exited with status 2"),
+        ("job.sh: line 4:  4412 Killed      ./a --timeout 5\n", "was killed"),
+        ("Illegal instruction (core dumped)\n", "illegal instruction"),
+        ("zsh: segmentation fault  ./a\n", "bad memory access"),
+        (mpirun_exit(3), "exited with status 3"),
+        (hydra_exit(1), "exited with status 1"),
+        (
+            f"{RULER}prterun noticed that process rank 1 with PID 9 on node n exited on\nsignal 6 (Aborted).\n{RULER}",
+            "SIGABRT",
+        ),
+    ],
+)
+def test_an_ending_belongs_to_the_last_run_and_gives_one_finding(ending, headline):
+    job = parse(profiled("a") + profiled("b") + ending)
+    assert ([run.status for run in job.runs], job.trailing) == (["done", "failed"], None)
+    (finding,) = findings(job)
+    assert (finding.id, finding.run) == ("job-failed", 2)
+    assert headline in finding.message.splitlines()[0]
+    assert finding.advice
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        mpirun_exit(143),
+        hydra_exit(143),
+        "srun: error: n01: task 0: Exited with exit code 143\n",
+        "Command exited with non-zero status 143\n",
+    ],
+)
+def test_status_143_is_how_a_timed_collection_ends(ending):
+    assert [run.status for run in parse(profiled("a") + ending).runs] == ["done"]
+    assert [run.status for run in parse("no profiler\n" + ending).runs] == ["failed"]
+
+
+@pytest.mark.parametrize("log", ["srun-crash", "ompi4-crash"])
+def test_saved_failures(log):
+    job = saved(log)
+    assert ([run.status for run in job.runs], [finding.id for finding in findings(job)]) == (["failed"], ["job-failed"])
+
+
+def test_a_crash_does_not_taint_its_neighbours():
+    crash = "job.sh: line 4: 4412 Segmentation fault      ./a\n"
+    assert [run.status for run in parse(timed(1) + crash + timed(2) + timed(3)).runs] == ["done", "failed", "done"]
+    assert [run.status for run in parse("a\n" + crash + "b\n" + profiled("b")).runs] == ["failed", "done"]
+
+
+def test_ranks_that_crash_one_after_another_are_one_run():
+    (run,) = parse("a\nSegmentation fault\nb\nSegmentation fault\n").runs
+    assert run.output.text == "a\nb"
+
+
+def test_mpiruns_first_box_alone_is_a_failure():
+    first_box = mpirun_exit(3).split(RULER * 2)[0] + RULER
+    assert [run.status for run in parse("hello\n" + first_box).runs] == ["failed"]
+
+
+@pytest.mark.parametrize("action", ["exit 3", "kill -SEGV $$"])
+def test_real_mpirun(action):
+    command = [need("mpirun"), "--allow-run-as-root", "-np", "1", "sh", "-c", f"echo hello; {action}"]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    assert [finding.id for finding in findings(parse(done.stdout))] == ["job-failed"], done.stdout

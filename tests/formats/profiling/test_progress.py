@@ -1,0 +1,66 @@
+import pytest
+
+from perftui.errors import PerftuiError
+from tests.profiler_logs import bars, only_run, saved
+from tests.support import new_parser
+
+STEP = r"step (\d+)/(\d+)"
+
+
+def test_tqdm():
+    (nested,) = saved("tqdm-nested").runs
+    assert (bars(nested), nested.output.text) == ({"outer": 100, "inner": 80}, "")
+    (plain,) = saved("tqdm-no-total").runs
+    assert ([bar.percent for bar in plain.progress], plain.output.text) == ([None, 100, 100], "")
+
+
+def test_a_tqdm_label_that_changes_is_still_one_bar():
+    frames = "".join(f"\rloss 0.{9 - n}: {n * 10:3}%|#  | {n}/10 [00:01<00:02,  2.50s/it]" for n in range(5))
+    run = only_run(frames + "saved\n")
+    assert (bars(run), run.output.text, run.status) == ({"loss 0.5": 40}, "saved", "incomplete")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "expected"),
+    [
+        (STEP, "  step 12/300", {"step": 4}),
+        (STEP, "step 400/300", {}),
+        (STEP, "step 0/0", {}),
+        (r"([\d.,]+)% done", "at 12,5% done", {"done": 12}),
+        (r"of (?P<total>\S+): (?P<done>\S+)", "of 1,000: 2.5e2", {"of": 25}),
+        (r"(?P<name>\w+) (?P<percent>\S+)", "mesh 70", {"mesh": 70}),
+        (r"(?P<name>\w+) (?P<percent>\S+)", "mesh nan", {}),
+        (r"(?i)STEP (\d+)", "step 7", {"STEP": 7}),
+        (r"a(\d+)|b", "b", {}),
+        (r"^\s+(\d+) of (\d+)", "  1 of 2", {"of": 50}),
+    ],
+)
+def test_the_users_pattern(pattern, line, expected):
+    run = only_run(f"start\n{line}\nend\n", progress=(pattern,))
+    assert bars(run) == expected
+    assert line.strip() in run.output.text
+
+
+@pytest.mark.parametrize("pattern", ["step (", "step", r"(\d)(\d)(\d)", r"(?P<done>\d+)", r"(a{99999999999})"])
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(PerftuiError, match="--progress"):
+        new_parser(progress=(pattern,))
+
+
+def eta_after(*arrivals):
+    parser = new_parser(progress=(STEP,))
+    for step, moment in arrivals:
+        parser.feed(f"step {step}/1000\n".encode(), moment)
+    return parser.job(following=True).runs[0].progress[0].eta
+
+
+def test_an_eta_needs_arrival_times():
+    assert eta_after((1, 100), (2, 101)) == pytest.approx(1099)
+    assert eta_after((1, None), (2, None)) is None
+    assert eta_after((1, 100), (1000, 101)) is None
+
+
+def test_a_backlog_or_a_restart_does_not_count_towards_the_pace():
+    assert eta_after((1, 100), (500, 100)) is None
+    assert eta_after((1, 100), (500, 100), (600, 110)) == pytest.approx(150)
+    assert eta_after((1, 0), (900, 5), (0, 100), (500, 110)) == pytest.approx(120)
