@@ -122,6 +122,11 @@ class Board:
             self._placer.put(pane, region)
             pane.set_class(bool(region and region.height < SMALLEST), "-bare")
 
+    def tick(self) -> None:
+        """Only time has passed."""
+        if "progress" in self.shown:
+            self._fill("progress")
+
     def _texts(self) -> tuple[Run, ...]:
         return tuple(run for run in (self._tab.run, self._tab.trailing) if run)
 

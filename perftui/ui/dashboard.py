@@ -1,11 +1,11 @@
 """The screen of one job: header, verdict, panes, timeline and footer, kept in step with its view."""
 
+import asyncio
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.geometry import Region
 from textual.screen import Screen
-from textual.timer import Timer
 from textual.widget import Widget
 
 from perftui.ui.board import Board, Placer
@@ -14,10 +14,12 @@ from perftui.ui.header import Clock, Header, TabStrip
 from perftui.ui.hints import hints_for
 from perftui.ui.tab import Tab, silence_of, tick_seconds
 from perftui.ui.timeline import Timeline
-from perftui.ui.verdict import Verdict
+from perftui.ui.verdict import Verdict, is_long_silent
 
 # Below these heights the footer, and then the tabs and the timeline, give their rows to the panes.
 _ROWS_FOR_FOOTER, _ROWS_FOR_STRIPS = 5, 8
+# Longer than the feed ever holds a frame back, so that the clock does not tick while output flows.
+_SHORTEST_TICK = 1.05
 
 
 class Dashboard(Screen[None]):
@@ -32,7 +34,7 @@ class Dashboard(Screen[None]):
         self._header, self._clock, self._strip = Header(tab), Clock(tab), TabStrip(tabs, tab)
         self._timeline = Timeline(tab.session.player.seek)
         self._placer = Placer()
-        self._ticker: Timer | None = None
+        self._ticker: asyncio.TimerHandle | None = None
         # The pane that the user last chose; until then the most telling one has the focus.
         self._chosen: str | None = None
         self._given: str | None = None
@@ -119,12 +121,18 @@ class Dashboard(Screen[None]):
 
     def _wind_clock(self) -> None:
         """Waits grow while nothing arrives, and a mount that hangs sends no word of it."""
-        if self._ticker is None:
-            silence = silence_of(self.tab.view)
-            step = tick_seconds(float("inf") if silence is None else silence)
-            self._ticker = self.set_timer(step - (silence or 0) % step + 0.01, self._tick)
+        silence = silence_of(self.tab.view)
+        step = tick_seconds(float("inf") if silence is None else silence)
+        if self._ticker:
+            self._ticker.cancel()
+        delay = max(_SHORTEST_TICK, step - (silence or 0) % step) + 0.01
+        self._ticker = asyncio.get_running_loop().call_later(delay, self.call_later, self._tick)
 
     def _tick(self) -> None:
-        self._ticker = None
-        self.tab.update()
-        self.update()
+        if self.tab.session.view() is not self.tab.view or is_long_silent(self.tab):
+            self.tab.update()
+            self.update()
+        elif self.is_current:
+            self._clock.repaint()
+            self.board.tick()
+            self._wind_clock()

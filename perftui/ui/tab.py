@@ -15,10 +15,13 @@ class Tab:
         # The number of the run that the user picked; None follows the newest.
         self.picked: int | None = None
         self.marked: int | None = None
+        # How many lines the last update brought.
+        self.new_lines = 0
         self._heard: set[object] | None = None
 
     def update(self) -> None:
         before, self.view = self.view, self.session.view()
+        self.new_lines = abs(self.view.lines - before.lines)
         if (before.generation, before.is_preview) != (self.view.generation, self.view.is_preview):
             self.picked = self.marked = None
 

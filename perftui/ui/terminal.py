@@ -1,12 +1,20 @@
 """An app that behaves as terminal programs do: it draws on stdout, and every way out restores the terminal."""
 
 import asyncio
+import codecs
 import os
+import select
 import signal
 import sys
+import threading
+import time
 from contextlib import suppress
-from typing import IO, ClassVar, cast
+from io import TextIOWrapper
+from itertools import chain
+from typing import Any, ClassVar, cast
 
+from textual._xterm_parser import XTermParser
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
@@ -14,6 +22,7 @@ from textual.drivers.linux_driver import LinuxDriver
 from perftui.ui.themed import Result, ThemedApp
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_ESCAPE_POLL_SECONDS = 0.02
 
 
 class _Stdout:
@@ -32,22 +41,46 @@ class _Stdout:
                 data = data[os.write(1, data) :]
 
 
+class _Doorbell(threading.Event):
+    """An event that `select` can wait for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heard, self._rung = os.pipe()
+
+    def set(self) -> None:
+        super().set()
+        os.write(self._rung, b"!")
+
+
 class _StdoutDriver(LinuxDriver):
-    def start_application_mode(self) -> None:
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
         # Textual draws on stderr, which people redirect.
-        self._file = cast(IO[str], _Stdout())  # type: ignore[assignment]
-        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._file = cast(TextIOWrapper, _Stdout())
+        self.exit_event = self._doorbell = _Doorbell()
 
     def run_input_thread(self) -> None:
+        """Textual's own wakes ten times a second, spins after a hang-up, and dies of a key that is not UTF-8."""
+        parser, decode = XTermParser(), codecs.getincrementaldecoder("utf-8")("replace").decode
+        last_input = 0.0
         while not self.exit_event.is_set():
-            try:
-                super().run_input_thread()
-            except UnicodeDecodeError:
-                # A key from a terminal that does not speak UTF-8.
-                continue
-            except OSError:
-                os.kill(os.getpid(), signal.SIGHUP)
-            return
+            # Only the passing of time tells the Escape key from the start of a sequence.
+            timeout = _ESCAPE_POLL_SECONDS if time.monotonic() - last_input < 1 else None
+            ready = select.select([self.fileno, self._doorbell.heard], [], [], timeout)[0]
+            text = ""
+            if self._doorbell.heard in ready:
+                os.read(self._doorbell.heard, 64)
+            elif ready:
+                data, last_input = b"", time.monotonic()
+                with suppress(OSError):
+                    data = os.read(self.fileno, 4096)
+                if not data:
+                    os.kill(os.getpid(), signal.SIGHUP)
+                    return
+                text = decode(data)
+            for message in chain(parser.feed(text) if text else (), parser.tick()):
+                self.process_message(message)
 
 
 class TerminalApp(ThemedApp[Result]):

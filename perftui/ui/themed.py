@@ -53,14 +53,32 @@ class _Finish(LineFilter):
         look = self._look
         if look.ascii:
             segments = [s if s.text.isascii() else Segment("".join(map(_respell, s.text)), s.style) for s in segments]
-        return [Segment(text, _filled(style, look, background)) for text, style, _ in segments]
+        # Each segment costs the terminal some 25 bytes of colour codes, so blanks join their neighbours.
+        joined: list[Segment] = []
+        last_paper = None
+        for text, own, _ in segments:
+            style, paper = _filled(own, look, background)
+            if paper and paper == last_paper and text.isspace():
+                joined[-1] = Segment(joined[-1].text + text, joined[-1].style)
+            elif joined and (
+                joined[-1].style is style or (paper and paper == last_paper and joined[-1].text.isspace())
+            ):
+                joined[-1] = Segment(joined[-1].text + text, style)
+            else:
+                joined.append(Segment(text, style))
+            last_paper = paper
+        return joined
 
 
 @lru_cache(maxsize=4096)
-def _filled(style: Style | None, look: Look, background: Color) -> Style:
+def _filled(style: Style | None, look: Look, background: Color) -> tuple[Style, str | None]:
+    """The whole style, and the name of its background if that is all there is to see of a blank."""
     if look.depth == "none":
-        return style.without_color if style else Style()
-    return look.text + Style(bgcolor=background.rich_color) + style
+        style = style.without_color if style else Style()
+    else:
+        style = look.text + Style(bgcolor=background.rich_color) + style
+    paper = style.bgcolor.name if style.bgcolor else "default"
+    return style, None if style.reverse or style.underline or style.meta else paper
 
 
 @cache

@@ -9,12 +9,18 @@ from perftui.model.placement import Placement
 from perftui.ui.canvas import Canvas
 from perftui.ui.errand import Errand
 from perftui.ui.lines import Line, fit, gap, span, spread, width_of, wrap
-from perftui.ui.tab import Tab, silence_of, stepped
+from perftui.ui.tab import Tab, silence_of
 from perftui.units import age, count
 
 _LONG_SILENCE_SECONDS = 60
 _LONGEST_MESSAGE = 1000
 _HOW_TO_GET_BINDINGS = "OMP_DISPLAY_AFFINITY=true or perftui run --bindings prints them"
+
+
+def is_long_silent(tab: Tab) -> bool:
+    view, run = tab.view, tab.run
+    waiting = view.status.state == "following" and not view.job.ended and run is not None and run.status == "running"
+    return waiting and (silence_of(view) or 0) >= _LONG_SILENCE_SECONDS
 
 
 class Verdict(Canvas):
@@ -121,13 +127,11 @@ class Verdict(Canvas):
         return [span("From part of the log: ", self.look.warning)] if partial else []
 
     def _aside(self, width: int) -> list[Line]:
-        look, view, run = self.look, self._tab.view, self._tab.run
-        silence = silence_of(view) or 0
-        following = view.status.state == "following" and not view.job.ended
+        look, view = self.look, self._tab.view
         if view.notes:
             text = view.notes[-1].message[:_LONGEST_MESSAGE]
-        elif following and run and run.status == "running" and silence >= _LONG_SILENCE_SECONDS:
-            text = f"No output for {age(stepped(silence))}; it may be buffered"
+        elif is_long_silent(self._tab):
+            text = f"No output for {age(silence_of(view) or 0)}; it may be buffered"
         else:
             return []
         corner = [span(count(len(view.notes), "note"), look.muted)] if len(view.notes) > 1 else []
