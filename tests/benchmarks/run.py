@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TOPICS = ("reading", "screen", "seeking", "launch", "remote")
+TOPICS = ("reading", "screen", "seeking", "hostile", "launch", "remote")
 
 
 def main(topics):

@@ -1,5 +1,6 @@
 import math
 import random
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -38,7 +39,7 @@ def test_after_any_moves_the_state_is_a_fresh_parse_of_that_prefix(moves, seed):
     cuts = [0, *sorted(random.Random(seed).sample(range(1, len(data)), 30)), len(data)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(history, "_CHECKPOINT_EVERY", 0)
-        session, clock = replay(*(Chunk(data[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)))
+        session, clock = replay(*(Chunk(data[start:end]) for start, end in pairwise(cuts)))
     for name, *arguments in moves:
         getattr(session.player, name)(*arguments)
         view = play(session, clock, 0.3)
