@@ -53,8 +53,8 @@ class RunDraft:
                 self.lifecycle.begin_collection(event)
             case events.CollectionEnded():
                 self.lifecycle.end_collection(event, rank)
-            case events.ArtifactWritten(path, tool, name):
-                self._append(self._artifacts, Artifact(path, line, tool))
+            case events.ArtifactWritten(path, tool, name, lines_down):
+                self._append(self._artifacts, Artifact(path, line + lines_down, tool))
                 if name:
                     self._put(self.report_names, name, None)
             case events.HotspotFound(hotspot, table):

@@ -84,11 +84,12 @@ class Progress(Event):
 
 @dataclass(frozen=True)
 class ArtifactWritten(Event):
-    """`name` is what to call the run."""
+    """`name` is what to call the run. A fast path that reads several lines says how many `lines_down` this one is."""
 
     path: str
     tool: str
     name: str | None = None
+    lines_down: int = 0
 
 
 @dataclass(frozen=True)

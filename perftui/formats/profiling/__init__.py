@@ -16,11 +16,11 @@ from perftui.formats.profiling.tqdm import Tqdm
 
 
 def profiling_formats(progress: Sequence[str] = ()) -> list[Format]:
-    """The earlier format is offered a line first, so those that wait for a few exact lines lead."""
+    """The earlier format is offered a line first. Nsys leads, since its fast path takes lines that `follow` would."""
     return [
+        Nsys(),
         Timers(),
         NsysStats(),
-        Nsys(),
         Maqao(),
         OneView(),
         LlamaBench(),

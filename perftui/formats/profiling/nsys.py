@@ -21,6 +21,7 @@ from perftui.model.run import NoticeKind
 TOOL = "nsys"
 
 _COLLECT = Progress("collect")
+_SAVING = (CollectionBegan(TOOL, "save", late=True), _COLLECT)
 _REPORTS = ("nsys-rep", "qdrep", "qdstrm")
 _EXPORTS = ("sqlite", "arrow", "arrows", "arrowdir", "parquetdir", "h5", "hdf", "json", "jsonl", "txt")
 _SUFFIX = "|".join((*_REPORTS, *_EXPORTS))
@@ -114,7 +115,12 @@ class Nsys(Format):
     @rule(".qdstrm", r"Generating '[^']{1,4096}\.qdstrm'")
     def generating(self, match: re.Match[str], line: Line) -> Reading:
         self._seen = True
-        return [CollectionBegan(TOOL, "save", late=True), _COLLECT]
+        return _SAVING
+
+    @block("Generating '", r"Generating '[\w/.-]{1,4096}\.qdstrm'\n")
+    def generating_lines(self, text: str, first_line: int) -> Reading:
+        self._seen = True
+        return _SAVING * text.count("\n")
 
     @rule(".qdstrm", r'Saving (?:temporary|intermediate) "[^"]{1,4096}\.qdstrm" file to disk\.\.\.')
     def saving(self, match: re.Match[str], line: Line) -> Reading:
@@ -176,9 +182,17 @@ class Nsys(Format):
 
     @rule("Generated:", r"(?<! )Generated:$")
     def generated(self, match: re.Match[str], line: Line) -> Reading:
-        self._watch(_PATIENCE if self._seen else 1)
-        self._lists_open += 1
+        self._open_list()
         return [] if self._seen else None
+
+    @block("Generated:", r"Generated:\n[\t ]{1,4}/[\w/.-]{0,4000}\w\.nsys-rep\n(?!Generated:)")
+    def generated_report(self, text: str, first_line: int) -> Reading:
+        path = _PATH.match(text.split()[1])
+        if not (self._seen and path):
+            return None
+        self._open_list()
+        self._close_list()
+        return self._written(path, lines_down=1)
 
     @rule("Exported successfully to", r"Exported successfully to$")
     def exported(self, match: re.Match[str], line: Line) -> Reading:
@@ -197,10 +211,10 @@ class Nsys(Format):
             return None
         return [] if match[1].startswith("Saved") and _TEMPORARY.match(path[1]) else self._written(path)
 
-    def _written(self, path: re.Match[str]) -> list[Event]:
+    def _written(self, path: re.Match[str], lines_down: int = 0) -> list[Event]:
         stem, suffix = path.groups()
         self._last_stem = stem
-        written: list[Event] = [ArtifactWritten(path[0], TOOL, stem)]
+        written: list[Event] = [ArtifactWritten(path[0], TOOL, stem, lines_down)]
         if suffix == "qdstrm":
             written.append(Noticed("import-failed", TOOL, f"nsys left only the raw {path[0]}"))
         return [*written, CollectionEnded(TOOL)] if suffix in _REPORTS else written
@@ -279,6 +293,10 @@ class Nsys(Format):
         elif not (path[2] in (*_REPORTS, "sqlite") or path[1] == self._last_stem):
             return None
         return self._written(path)
+
+    def _open_list(self) -> None:
+        self._watch(_PATIENCE if self._seen else 1)
+        self._lists_open += 1
 
     def _close_list(self) -> None:
         self._lists_open -= 1

@@ -37,7 +37,9 @@ _SPACE = re.compile(r"[ \t]+")
 _COPY = re.compile(r"\[CUDA (?P<label>[\w -]{0,30}memcpy[\w -]{0,60})\]$")
 _DIRECTION = re.compile(r"\b([HDAP])(?:to|[a-z]{3,5}-to-)([HDAP])")
 _CUDA_CALL = re.compile(r"cu(?:da)?[A-Z]")
-# How many lines may come between a table's announcement and its header.
+# A table starts within this many lines of its announcement.
+_LEAD_IN = 2
+# Lines of other origin that may interrupt each open table.
 _PATIENCE = 4
 # Ranks with a table open at once. Past this the oldest is dropped, which keeps the state small.
 _MOST_TABLES = 64
@@ -115,6 +117,7 @@ class NsysStats(Format):
     def __init__(self) -> None:
         self._tables: dict[int | None, _Table] = {}
         self._patience = 0
+        self._announced_at = 0
         # What calls other than CUDA's are, by the last title of a table that counts calls.
         self._calls: HotspotKind = "syscall"
         self._fields: dict[str, str] = {}
@@ -126,6 +129,7 @@ class NsysStats(Format):
         elif any(word in title for word in ("openacc", "vulkan", "nvvideo")):
             self._calls = "api"
         self._tables.pop(line.rank, None)
+        self._announced_at = line.number
         self._patience, self.following = _PATIENCE, True
 
     def _open(self, table: _Table, rank: int | None) -> None:
@@ -193,7 +197,7 @@ class NsysStats(Format):
 
     def _before_table(self, line: Line) -> Reading:
         text = line.text
-        if self._tables:
+        if self._tables or line.number > self._announced_at + _LEAD_IN:
             return None
         if text == "[":
             self._open(_Table(line.number, "json"), line.rank)

@@ -101,3 +101,8 @@ def test_numbers_in_any_locale(mark):
     assert grouped(f"48{mark}468", whole=True) == 48_468
     assert grouped(f"2{mark}684{point}355") == 2684.355
     assert grouped(f"268{point}435") == 268.435
+
+
+def test_an_empty_report_does_not_take_the_next_programs_table():
+    log = profiled("a").replace("Generated:\n", "[3/3] Executing 'um_sum' stats report\nGenerated:\n")
+    assert parse(log + "size (MB)  time (s)\n1  2\n").trailing.output.text == "size (MB)  time (s)\n1  2"
