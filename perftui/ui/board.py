@@ -16,7 +16,7 @@ from perftui.ui.findings import FindingsPane
 from perftui.ui.log import LogPane
 from perftui.ui.progress import ProgressPane, progress_rows
 from perftui.ui.runs import RunsPane, worth_a_table
-from perftui.ui.tab import Tab, now_of
+from perftui.ui.tab import Tab, has_bindings, now_of
 from perftui.ui.text import TextPane, text_rows
 
 if TYPE_CHECKING:
@@ -51,6 +51,8 @@ class Board:
         # The pane that has the whole board to itself.
         self.zoomed: str | None = None
         self.shown: dict[str, Region] = {}
+        # The panes stay where they are between one run's start and its first bindings.
+        self._planned_for: tuple[Region, set[str]] | None = None
         self._panes: dict[str, Widget] = {}
         self._placer = Placer()
 
@@ -72,9 +74,7 @@ class Board:
 
     @property
     def has_grid(self) -> bool:
-        run = self._tab.run
-        placed = run and (run.placement.threads or run.placement.ranks)
-        if not (placed or self._tab.view.samples):
+        if not (has_bindings(self._tab.run) or self._tab.view.samples):
             return False
         self._fill("cores")
         return self.grid.has_content
@@ -112,9 +112,10 @@ class Board:
             self.zoomed = None
         if self.zoomed:
             self.shown = {self.zoomed: area}
-        else:
+        elif not (self._tab.expects_bindings and (area, self.hidden) == self._planned_for):
             grid = cache(self.grid.wanted_size) if "cores" not in self.hidden and self.has_grid else None
             self.shown = arrange(area, self._needs(area), grid, "log" not in self.hidden) or {"log": area}
+        self._planned_for = None if self.zoomed else (area, self.hidden.copy())
         for name in self.shown:
             self._fill(name)
         for name, pane in self._panes.items():
@@ -193,7 +194,12 @@ class Board:
     def _fill(self, name: str) -> None:
         pane, tab = self.pane(name), self._tab
         view, run = tab.view, tab.run
-        if isinstance(pane, LogPane | RunsPane | FindingsPane):
+        if isinstance(pane, LogPane):
+            rows = self.shown[name].height
+            pane.update(rows - _FRAME_ROWS if rows >= SMALLEST else rows)
+        elif isinstance(pane, RunsPane):
+            pane.update(self.shown[name].width - _FRAME_COLUMNS)
+        elif isinstance(pane, FindingsPane):
             pane.update()
         elif isinstance(pane, ProgressPane):
             pane.show(run, now_of(view))

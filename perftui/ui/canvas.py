@@ -93,13 +93,14 @@ def _common_cells(old: Line, new: Line, direction: int) -> int:
 class Scroller(Canvas, can_focus=True):
     """A canvas with the keys of a pager. A subclass says what moving means."""
 
+    # Priority keeps them in order with the screen's own keys when they are typed ahead.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "move(-1)"),
-        Binding("down,j", "move(1)"),
-        Binding("pageup,b,ctrl+b", "page(-1)"),
-        Binding("pagedown,ctrl+f", "page(1)"),
-        Binding("home,g", "edge(-1)"),
-        Binding("end,G", "edge(1)"),
+        Binding("up,k", "move(-1)", priority=True),
+        Binding("down,j", "move(1)", priority=True),
+        Binding("pageup,b,ctrl+b", "page(-1)", priority=True),
+        Binding("pagedown,ctrl+f", "page(1)", priority=True),
+        Binding("home,g", "edge(-1)", priority=True),
+        Binding("end,G", "edge(1)", priority=True),
     ]
 
     def action_move(self, lines: int) -> None:

@@ -185,8 +185,7 @@ class JobScreen(Dashboard):
         self._zoom("findings")
 
     def on_table_moved(self, message: Table.Moved) -> None:
-        if isinstance(message.table, RunsPane) and message.row is not None:
-            self.tab.pick(message.row.number)
+        if isinstance(message.table, RunsPane):
             self.update()
 
     def on_table_picked(self, message: Table.Picked) -> None:

@@ -108,7 +108,7 @@ class _Whole(Canvas):
     text = ""
 
     def rows(self, width: int, look: Look) -> list[Line]:
-        heading = "Sent to the clipboard. If your terminal cannot copy, select it here with Shift held:"
+        heading = "Sent to the clipboard. If your terminal cannot copy, hold Shift and select it:"
         body = [[span(row, look.strong)] for row in chop_cells(self.text, max(2, width))]
         return [*wrap([span(heading, look.ok)], width), *body]
 

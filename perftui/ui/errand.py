@@ -10,7 +10,7 @@ from textual.message_pump import MessagePump
 
 Result = TypeVar("Result")
 
-_PATIENCE_SECONDS = 0.015
+_PATIENCE_SECONDS = 0.006
 
 
 class Errand(Generic[Result]):

@@ -10,7 +10,7 @@ from perftui.ui.tab import Tab
 
 # The share of a core that drawing may take beside a job, and during a replay.
 _LIVE_SHARE, _REPLAY_SHARE = 0.015, 0.3
-_BURST_SECONDS = 0.05
+_BURST_SECONDS = 0.03
 _SHORTEST_FRAME, _LONGEST_FRAME = 1 / 30, 1.0
 # Tokens and bars change a few cells and are there to be watched, so they do not wait for the budget.
 # A flood of lines cannot be read anyway.

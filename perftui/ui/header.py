@@ -101,11 +101,13 @@ class TabStrip(Canvas):
         first = min(tabs.index(self._own) // at_once * at_once, len(tabs) - at_once)
         more = [span(f"+{len(tabs) - at_once} ", look.muted)] if at_once < len(tabs) else []
         room = (width - width_of(more) - 1) // at_once
+        names = [one_line(tab.view.label).rstrip("/").rpartition("/")[2] for tab in tabs]
         line: Line = []
         self._edges = []
         for index, tab in enumerate(tabs[first : first + at_once], first):
             number = f" {index + 1} "
-            label = shorten(one_line(tab.view.label), room - cell_len(number) - 3, look, keep_end=True)
+            name = names[index] if names.count(names[index]) == 1 else one_line(tab.view.label)
+            label = shorten(name, room - cell_len(number) - 3, look, keep_end=True)
             glyph, style = _verdict_mark(tab.view, look)
             own = tab is self._own
             cell = [span(number, look.key), span(glyph, style), span(f" {label} ", look.strong if own else look.muted)]

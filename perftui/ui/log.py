@@ -27,7 +27,7 @@ class LogPane(Scroller):
         self._tab, self._say = tab, say
         # The first line shown; None follows the end.
         self._top: int | None = None
-        self._left = 0
+        self._left = self._height = 0
         self._lit: int | None = None
         self._query = ""
         self._generation = tab.view.generation
@@ -43,8 +43,10 @@ class LogPane(Scroller):
     def settled(self) -> bool:
         return not (self._reader.busy or self._searcher.busy)
 
-    def update(self) -> None:
-        view, height = self._tab.view, self.size.height
+    def update(self, height: int | None = None) -> None:
+        """`height` is the one that the pane is about to get, so that its first paint is right."""
+        view, height = self._tab.view, height or self._height
+        self._height = height
         if view.generation != self._generation:
             self._generation, self._top, self._lit = view.generation, None, None
         set_titles(self, "Log", "" if self._top is None else "scrolled back: End follows")
@@ -56,20 +58,17 @@ class LogPane(Scroller):
         else:
             self.repaint()
 
-    def on_resize(self) -> None:
-        self.update()
-
     def _keep_window(self, window: tuple[int, list[str]]) -> None:
         self._window = window
         self.repaint()
 
     def _last_top(self) -> int:
-        return max(1, self._tab.view.lines - self.size.height + 1)
+        return max(1, self._tab.view.lines - self._height + 1)
 
     def _first(self) -> int:
         if self._top is not None and self._lit is not None and self._top == self._lit:
-            # The line was asked for before the pane had its size.
-            return max(1, min(self._lit - self.size.height // 3, self._last_top()))
+            # A line that was jumped to gets some context above it.
+            return max(1, min(self._lit - self._height // 3, self._last_top()))
         return min(self._top or self._last_top(), self._last_top())
 
     def action_move(self, lines: int) -> None:
@@ -92,10 +91,10 @@ class LogPane(Scroller):
     def search(self, query: str, direction: int, found: Callable[[], None]) -> None:
         """Look from the lit line, or else from the window, and go round at the end."""
         log, lines, first = self._tab.session.log, self._tab.view.lines, self._first()
-        if self._lit is not None and query == self._query and first <= self._lit < first + max(1, self.size.height):
+        if self._lit is not None and query == self._query and first <= self._lit < first + max(1, self._height):
             start = self._lit + direction
         elif direction < 0:
-            start = min(lines, first + self.size.height)
+            start = min(lines, first + self._height)
         else:
             start = 1 if self._top is None else first
         self._query, self._on_found = query, found

@@ -132,7 +132,7 @@ class Look:
         self.error = self._ink(palette.error) + Style(bold=True)
         # Add these to another style: the header's band, a picked row or lit cell, the cursor, a search hit.
         self.band = Style(bgcolor=palette.band) if full else Style()
-        self.selected = Style(bgcolor=palette.selection) if full else Style(reverse=True, dim=False)
+        self.selected = Style(bgcolor=palette.selection) if full else Style(color="default", reverse=True, dim=False)
         self.cursor = Style(reverse=True, bold=True, dim=False)
         self.match = self.warning + self.cursor
         self._ranks = tuple(map(self._ink, palette.ranks))

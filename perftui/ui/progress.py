@@ -12,7 +12,7 @@ from perftui.ui.tab import stepped
 from perftui.units import age, duration
 
 _STILL_SECONDS = 3
-_MIN_BAR = 8
+_MIN_BAR = 6
 _NOTE_WIDTH = len("still 59 min")
 
 
@@ -25,7 +25,7 @@ class ProgressPane(Scroller):
         super().__init__()
         self._run: Run | None = None
         self._now: float | None = None
-        # None keeps the first unfinished bar, or else the end, in sight.
+        # None keeps the first unfinished bar, or else the last, in sight.
         self._top: int | None = None
         self._shown_top = 0
 
@@ -40,15 +40,17 @@ class ProgressPane(Scroller):
 
     def action_move(self, lines: int) -> None:
         self._top = max(0, self._shown_top + lines)
-        if self._run is None or self._top > progress_rows(self._run) - self.size.height:
-            self._top = None
+        self.repaint()
+
+    def action_edge(self, direction: int) -> None:
+        self._top = None if direction > 0 else 0
         self.repaint()
 
     def draw(self, width: int, height: int) -> list[Line]:
         run = self._run
         if run is None or not (total := progress_rows(run)):
             return [[span("This run shows no phases or progress bars.", self.look.muted)]]
-        active = next((y for y, bar in enumerate(run.progress) if not bar.finished), total)
+        active = next((y for y, bar in enumerate(run.progress) if not bar.finished), len(run.progress) - height)
         top = self._shown_top = max(0, min(active if self._top is None else self._top, total - height))
         inner = width - 2 if total > height else width
         bars = run.progress[top : top + height]

@@ -66,28 +66,29 @@ class RunsPane(Table[Run]):
         self._worst: dict[int, Finding] = {}
         self._shown: tuple[object, ...] = (None, None)
 
-    def update(self) -> None:
+    def update(self, width: int) -> None:
         tab, view = self._tab, self._tab.view
         runs, run = view.job.runs, tab.run
-        state = runs, run, view.findings, tab.marked, self.size.width
+        state = runs, run, view.findings, tab.marked, width
         if runs is self._shown[0] and run is self._shown[1] and state[2:] == self._shown[2:]:
             return
         self._shown = state
         self._worst = {finding.run: finding for finding in reversed(view.findings) if finding.severity != "info"}
-        self.show(self._columns_for(runs), runs, identity=lambda run: run.number)
+        self.show(self._columns_for(runs, narrow=width < _WIDTH_FOR_NUMBERS), runs, identity=lambda run: run.number)
         if run and self.current and self.current.number != run.number:
             self.point_at(next((index for index, row in enumerate(self.rows) if row is run), 0))
         subtitle = f"run {tab.marked:,} marked: m on another compares" if tab.marked else ""
         set_titles(self, "Runs", subtitle or (count(len(runs), "run") if len(runs) > 20 else ""))
 
-    def on_resize(self) -> None:
-        self.update()
+    def action_move(self, lines: int) -> None:
+        super().action_move(lines)
+        if self.current:
+            self._tab.pick(self.current.number)
 
-    def _columns_for(self, runs: Sequence[Run]) -> list[Column[Run]]:
+    def _columns_for(self, runs: Sequence[Run], narrow: bool) -> list[Column[Run]]:
         sample = runs if len(runs) <= 2 * _SAMPLE else [*runs[:_SAMPLE], *runs[-_SAMPLE:]]
         fault = Column[Run]("finding", self._fault, style=lambda run, look: self._mark(run, look)[1], minor=True)
         status = Column[Run]("status", lambda run: run.status, style=lambda _, look: look.muted, minor=True)
-        narrow = self.size.width < _WIDTH_FOR_NUMBERS
         # With room for one figure, a rate that most runs have says more than their times.
         rates = [rate for rate in _FIGURES[1:] if narrow and 2 * sum(map(bool, map(rate.text, sample))) > len(sample)]
         optional = [*rates, *(figure for figure in _FIGURES if figure not in rates), status, fault, *_MINOR_FIGURES]

@@ -7,6 +7,8 @@ from perftui.model.run import Run
 from perftui.session.session import Session
 from perftui.session.view import View
 
+_OPENING_LINES = 12
+
 
 class Tab:
     def __init__(self, session: Session) -> None:
@@ -59,6 +61,16 @@ class Tab:
         return job.trailing if job.runs and self.run is job.runs[-1] else None
 
     @property
+    def expects_bindings(self) -> bool:
+        """Whether the shown run has only just begun, after one that had bindings."""
+        run = self.run
+        if run is None or run.status != "running" or self.view.lines - run.first_line > _OPENING_LINES:
+            return False
+        before = self.numbered(run.number - 1)
+        exporting = any(bar.percent is not None for bar in run.progress)
+        return before is not None and has_bindings(before) and not has_bindings(run) and not exporting
+
+    @property
     def headline(self) -> Finding | None:
         """The finding for the verdict line: the picked run's own, else the job's worst, the shown run's first."""
         findings, run = self.view.findings, self.run
@@ -66,6 +78,10 @@ class Tab:
         if self.picked is not None or not findings or findings[0].severity == "info":
             return own
         return own if own and own.severity == findings[0].severity else findings[0]
+
+
+def has_bindings(run: Run | None) -> bool:
+    return run is not None and bool(run.placement.threads or run.placement.ranks)
 
 
 def now_of(view: View) -> float | None:

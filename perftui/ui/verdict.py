@@ -9,7 +9,7 @@ from perftui.model.placement import Placement
 from perftui.ui.canvas import Canvas
 from perftui.ui.errand import Errand
 from perftui.ui.lines import Line, fit, gap, span, spread, width_of, wrap
-from perftui.ui.tab import Tab, silence_of
+from perftui.ui.tab import Tab, has_bindings, silence_of
 from perftui.units import age, count
 
 _LONG_SILENCE_SECONDS = 60
@@ -76,11 +76,11 @@ class Verdict(Canvas):
     def _trouble(self) -> Line:
         look, status, error = self.look, self._tab.view.status, self._tab.session.error
         detail = status.detail[:_LONGEST_MESSAGE]
+        cause = f": {detail.rstrip('.')}." if detail else "."
         if status.state == "failed":
             return [span(f"{look.glyphs.error} {error or detail}", look.error)]
         if status.state == "waiting":
-            return [span(f"{look.glyphs.open} {detail or 'Waiting for the log'}", look.warning)]
-        cause = f": {detail.rstrip('.')}." if detail else "."
+            return [span(f"{look.glyphs.open} Waiting{cause}", look.warning)]
         if status.state == "reconnecting":
             return [span(f"{look.glyphs.warning} Not live, reconnecting{cause}", look.warning)]
         if status.state == "needs-login":
@@ -100,8 +100,10 @@ class Verdict(Canvas):
             return [span(f"{look.glyphs.ok} ", look.ok), *self._scope(), span(summary, look.ok)], corner
         if run is None:
             text = "Reading the log" if view.status.state == "reading" else "No output yet"
-        elif not self.settled or run.placement.threads or run.placement.ranks:
-            text = "Judging the placement" if not self.settled else "The bindings give too little for a verdict"
+        elif has_bindings(run):
+            text = "The bindings give too little for a verdict" if self.settled else "Judging the placement"
+        elif self._tab.expects_bindings:
+            text = "No bindings in this run yet"
         elif view.samples:
             text = "No fault in the live samples; the log has no bindings to compare them with"
         else:
