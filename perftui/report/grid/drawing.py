@@ -1,16 +1,15 @@
 """One host's grid, as rows of spans."""
 
-from perftui.model.cpus import CpuMask
-from perftui.report.grid.board import IDLE, Board, Cell, Kind
-from perftui.report.grid.hosts import Occupant
-from perftui.report.grid.layout import Layout, Line, lay_out
+from functools import lru_cache
+
+from perftui.report.grid.board import IDLE, Board, Kind
+from perftui.report.grid.labels import labels_of
+from perftui.report.grid.layout import Line, lay_out
 from perftui.report.grid.machine import Section
 from perftui.report.grid.marks import MARKS, Row, Span, glyph_of, text_of
 
-_NARROWEST_LABEL = 3
-_WIDEST_LABEL = 7
-# A small machine gets larger tiles.
-_FEW_CPUS, _ROOMY_LABEL = 16, 5
+# Most spans are the same from one frame to the next, and finding one is quicker than making it.
+_span = lru_cache(maxsize=8192)(Span)
 _MOST_COLOURS = 16
 
 
@@ -19,14 +18,8 @@ class Drawing:
 
     def __init__(self, board: Board, width: int, height: int) -> None:
         self.board = board
-        self._several_ranks = len({o.rank for o in board.drawn}) > 1
-        short = self._label_width(with_rank=False)
-        self._long = self._label_width(with_rank=True) if self._several_ranks else short
-        roomy = max(self._long, _ROOMY_LABEL) if board.machine.cpus.bit_count() <= _FEW_CPUS else 0
-        widths = tuple(dict.fromkeys(n for n in (roomy, self._long, short) if 0 < n <= _WIDEST_LABEL))
-        self.layout: Layout = lay_out(board.machine, widths, bool(board.host.loads), width, height)
-        self.labelled = self.layout.cut.width > 1
-        self._names_ranks = self._several_ranks and self.layout.cut.width >= self._long
+        self._labels = labels_of(board)
+        self.layout = lay_out(board.machine, self._labels.widths, bool(board.host.loads), width, height)
 
     def rows(self, first: int = 0, count: int | None = None) -> list[Row]:
         return [self._row(line) for line in self.layout.lines[first:][:count]]
@@ -49,7 +42,7 @@ class Drawing:
 
     def _colours(self) -> Row:
         hues = self.board.hues
-        if not 1 < len(hues) <= _MOST_COLOURS or self._names_ranks:
+        if not 1 < len(hues) <= _MOST_COLOURS or self._labels.names_ranks(self.layout.cut.width):
             return []
         row: Row = []
         noun = ""
@@ -68,15 +61,10 @@ class Drawing:
 
     def _example(self, kind: Kind) -> str:
         cell = next((cell for cell in reversed(self.board.cells.values()) if cell.kind == kind), IDLE)
-        label = self._label(cell, 0).strip() if self.labelled else ""
+        label = self._labels.text(cell, 0, self.layout.cut.width).strip()
         if kind == "pinned" and label[-1:].isdigit():
             return "rN" if label[0] == "r" else "R.N" if "." in label else "N"
-        return label if label and kind in ("shared", "doubtful") else glyph_of(cell)
-
-    def _label_width(self, with_rank: bool) -> int:
-        longest = max((len(_name(o, with_rank)) for o in self.board.drawn), default=0)
-        marked = self.board.kinds & {"core", "seen", "strayed", "asked"}
-        return max(_NARROWEST_LABEL, longest + bool(marked)) if self.board.machine.cpus else 0
+        return label if kind in ("shared", "doubtful") else glyph_of(cell)
 
     def _row(self, line: Line) -> Row:
         if line.section:
@@ -85,34 +73,16 @@ class Drawing:
         row: Row = []
         for item in line.items:
             if isinstance(item, str):
-                row.append(Span(item, "muted" if not row else "faint"))
+                row.append(_span(item, "muted" if not row else "faint"))
             elif line.meters:
                 row.append(Span(" " * cut.width, "meter", load=loads.get(item)))
             else:
                 cell = cells.get(item, IDLE)
-                text = self._label(cell, item) if self.labelled else glyph_of(cell)
+                text = self._labels.text(cell, item, cut.width)
                 row.append(
-                    Span(text, cell.kind, self.board.hue_of(cell), item, None if cut.meters else loads.get(item))
+                    _span(text, cell.kind, self.board.hue_of(cell), item, None if cut.meters else loads.get(item))
                 )
         return row
-
-    def _label(self, cell: Cell, cpu: int) -> str:
-        width, glyph, who = self.layout.cut.width, MARKS[cell.kind].glyph, cell.who
-        name = _name(who, self._names_ranks) if who else ""
-        if cell.kind == "floating":
-            if who and cell.crowd > 1:
-                name = "" if who.rank is None or not self._is_one_ranks(who.cpus) else f"r{who.rank}"
-            first = who and who.cpus and not who.cpus & ((1 << cpu) - 1)
-            return (name if first and len(name) <= width else "").ljust(width, glyph)
-        if cell.kind in ("shared", "doubtful"):
-            text = f"×{cell.crowd}" if cell.kind == "shared" else f"{cell.crowd}?"
-            return (text if len(text) <= width else glyph_of(cell)).center(width)
-        if cell.kind in ("core", "seen", "strayed", "asked"):
-            return (glyph + (name if cell.crowd == 1 else "")).center(width)
-        return f"{name if cell.kind == 'pinned' and name else glyph:^{width}}"
-
-    def _is_one_ranks(self, mask: CpuMask) -> bool:
-        return len({occupant.rank for occupant in self.board.drawn if occupant.cpus == mask}) == 1
 
     def _heading(self, section: Section) -> Row:
         used = f"{(self.board.used & section.cpus).bit_count()} of {section.cpus.bit_count()}"
@@ -120,11 +90,3 @@ class Drawing:
         if rule < 1 or self.board.unbound:
             return [Span(section.title, "strong")]
         return [Span(section.title, "strong"), Span(f" {'─' * rule} ", "faint"), Span(used, "muted")]
-
-
-def _name(occupant: Occupant, with_rank: bool) -> str:
-    if occupant.role == "rank" or (occupant.number is None and occupant.rank is not None):
-        return f"r{occupant.rank}"
-    if occupant.number is None:
-        return ""
-    return f"{occupant.rank}.{occupant.number}" if with_rank and occupant.rank is not None else str(occupant.number)

@@ -87,7 +87,8 @@ def lay_out(machine: Machine, label_widths: tuple[int, ...], meters: bool, width
             layout = _arrange(machine, cut, width)
             if len(layout.lines) <= height and layout.width <= width:
                 return layout
-    return _arrange(machine, Cut(1, 0), width)
+    # The last column is left for a scroll bar.
+    return _arrange(machine, Cut(1, 0), width - 1)
 
 
 def _cuts(label_widths: tuple[int, ...], live: bool) -> Iterator[Cut]:
@@ -97,12 +98,13 @@ def _cuts(label_widths: tuple[int, ...], live: bool) -> Iterator[Cut]:
                 yield Cut(width, gap, headings=True, captions=True, airy=airy, tidy=tidy, meters=meters)
         yield Cut(1, 0, headings=True, meters=meters)
     yield Cut(1, 1)
+    yield Cut(1, 0)
 
 
 def _arrange(machine: Machine, cut: Cut, width: int) -> Layout:
     tag_width = 0 if cut.headings else max((len(s.tag) + 1 for s in machine.sections if s.tag), default=0)
     digits = len(str(machine.cpus.bit_length() - 1))
-    gutter = tag_width + digits + 1 + (1 + cut.gap if machine.smt_cores or cut.width > 1 else 0)
+    gutter = tag_width + digits + (2 if machine.smt_cores or cut.width > 1 else 1)
     lines: list[Line] = []
     for section in machine.sections:
         if lines and (cut.airy or (cut.headings and not section.title)):
@@ -120,7 +122,7 @@ def _arrange(machine: Machine, cut: Cut, width: int) -> Layout:
             for sibling in range(depth):
                 items = _band_line(band, sibling, cut)
                 first = next(item for item in items if isinstance(item, int))
-                label = f"{tag:<{tag_width}}{first:>{digits}} "
+                label = f"{tag:<{tag_width}}{first:>{digits}}"
                 lines.append(Line((label, _bracket(sibling, depth, cut).ljust(gutter - len(label)), *items)))
                 if cut.meters:
                     lines.append(Line((" " * gutter, *items), meters=True))
@@ -177,7 +179,10 @@ def _even_rows(parts: Sequence[_T], widths: list[int], rule: str, cut: Cut, room
 
 
 def _rule(rule: str, cut: Cut) -> str:
-    return rule if not cut.gap else "  " if rule == _RULER else f" {rule} "
+    if rule == _RULER:
+        # Labels are ruler enough, and sixteen of them then fit beside a side pane at 120 columns.
+        return rule if cut.width > 1 else rule + " " * cut.gap
+    return f" {rule} " if cut.gap else rule
 
 
 def _band_width(band: Sequence[_Block], cut: Cut) -> int:

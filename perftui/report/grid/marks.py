@@ -32,7 +32,7 @@ MARKS: dict[Kind, Mark] = {
     "strayed": Mark("▲", "!", "strayed"),
     "asked": Mark("○", "o", "asked for"),
     "pinned": Mark("■", "#", "pinned"),
-    "core": Mark("▬", "=", "on a core"),
+    "core": Mark("▬", "=", "whole core"),
     "seen": Mark("●", "*", "seen here"),
     "floating": Mark("▒", "~", "floating"),
     "replaced": Mark("○", "o", "earlier team"),

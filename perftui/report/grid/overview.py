@@ -101,7 +101,7 @@ class Overview:
         return [*row, Span(padding + words.census(folded.board), "muted")] if self._with_census else row
 
     def scale(self) -> str:
-        return f"a mark is the worst of {self.cpus_per_mark}" if self.cpus_per_mark > 1 else ""
+        return f"{self.cpus_per_mark} {self.folds[0].board.host.unit}s to a mark" if self.cpus_per_mark > 1 else ""
 
     def _strip(self, board: Board) -> Row:
         row: Row = []

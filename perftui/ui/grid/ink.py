@@ -16,17 +16,21 @@ _AT_REST = 0.05
 _HATCH = MARKS["floating"].glyph
 
 
-def paint(row: Row, look: Look, cursor: int | None = None, lit: CpuMask = 0) -> Line:
-    """While some CPUs are `lit`, the others fade."""
-    if cursor is not None and lit == 1 << cursor:
-        lit = 0
+def paint(row: Row, look: Look, cursor: int | None = None, lit: CpuMask = 0, fade: bool = False) -> Line:
+    """With `fade`, the CPUs that are not `lit` recede."""
+    only_the_cursor = cursor is not None and lit == 1 << cursor
+    return list(_painted(tuple(row), look, cursor, 0 if only_the_cursor else lit, fade))
+
+
+@lru_cache(maxsize=256)
+def _painted(row: tuple[Span, ...], look: Look, cursor: int | None, lit: CpuMask, fade: bool) -> Line:
     line: Line = []
     for span in row:
         if span.ink == "meter":
             line += _meter(span, look)
             continue
         heat = None if span.load is None else step_of(span.load, _HEAT_STEPS)
-        state = "" if span.cpu is None else "cursor" if span.cpu == cursor else _lighting(span, lit)
+        state = "" if span.cpu is None else "cursor" if span.cpu == cursor else _lighting(span.cpu, lit, fade)
         tile = span.cpu is not None and len(span.text) > 1
         label = span.text.rstrip(_HATCH)
         for text, hatched in ((label, False), (span.text[len(label) :], True)):
@@ -36,8 +40,8 @@ def paint(row: Row, look: Look, cursor: int | None = None, lit: CpuMask = 0) -> 
     return line
 
 
-def _lighting(span: Span, lit: CpuMask) -> str:
-    return "" if not lit or span.cpu is None else "lit" if lit >> span.cpu & 1 else "faded"
+def _lighting(cpu: int, lit: CpuMask, fade: bool) -> str:
+    return "lit" if lit >> cpu & 1 else "faded" if lit and fade else ""
 
 
 def _meter(span: Span, look: Look) -> Line:

@@ -20,13 +20,12 @@ from perftui.report.grid.search import Match, matches
 from perftui.ui.canvas import Scroller, set_titles
 from perftui.ui.grid.ink import paint
 from perftui.ui.grid.picture import Picture
-from perftui.ui.lines import Line, fit, under, wrap
+from perftui.ui.lines import Line, fit, gap, span, under, width_of, wrap
 
 _Samples = Mapping[str, tuple[Sample, ...]]
 _FRAME_WIDTH, _FRAME_HEIGHT = 4, 2
-# A placement that takes longer than this to sort out is redrawn less often, so that keys stay quick.
-_SLOW_SECONDS = 0.05
-_REST_FACTOR = 5
+# Past this many threads and ranks, an update is followed by a rest several times as long, so that keys stay quick.
+_HUGE, _REST_FACTOR = 10_000, 5
 
 
 class GridPane(Scroller):
@@ -38,9 +37,8 @@ class GridPane(Scroller):
         Binding("escape", "back"),
     ]
 
-    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
-        self.add_class("pane")
+    def __init__(self) -> None:
+        super().__init__()
         self._given: tuple[Placement, _Samples] = Placement(), {}
         self._shown: tuple[Placement, _Samples] = self._given
         self._rest: Timer | None = None
@@ -55,6 +53,8 @@ class GridPane(Scroller):
         # What a search or a finding pointed at, or else the thread that is picked.
         self._lit: CpuMask = 0
         self._who: Occupant | None = None
+        # The rest fades when a mask was asked for, but not as the cursor passes over one.
+        self._fade = False
         self._search = "", 0
 
     @property
@@ -67,7 +67,11 @@ class GridPane(Scroller):
             self._catch_up()
 
     def wanted_size(self, max_width: int, max_height: int) -> tuple[int, int]:
-        picture = self._picture(max_width - _FRAME_WIDTH, max_height - _FRAME_HEIGHT)
+        """It asks for the full height only if it cannot do with less, which is how a caller can tell."""
+        for height in (max_height - 1, max_height):
+            picture = self._picture(max_width - _FRAME_WIDTH, height - _FRAME_HEIGHT)
+            if picture.length <= picture.body_height and (not picture.drawing or picture.drawing.layout.cut.headings):
+                break
         return min(max_width, picture.width + _FRAME_WIDTH), min(max_height, picture.height + _FRAME_HEIGHT)
 
     def find(self, query: str) -> bool:
@@ -87,11 +91,15 @@ class GridPane(Scroller):
 
     def _catch_up(self) -> None:
         self._rest = None
-        if self._given[0] is self._shown[0] and self._given[1] == self._shown[1]:
+        (placement, samples), (before, samples_before) = self._given, self._shown
+        if placement is before and samples == samples_before:
             return
-        started = time.process_time()
+        started = time.perf_counter()
         self._shown = self._given
-        self._hosts = hosts_of(*self._shown)
+        # CPUs that were lit in one run mean nothing in the next.
+        if not self._who and _first_lines(placement) != _first_lines(before):
+            self._pick(None)
+        self._hosts = hosts_of(placement, samples)
         self._folds = fold(self._hosts) if len(self._hosts) > 1 else []
         usual = self._folds[0].hosts[0] if self._folds else self._hosts[0] if self._hosts else Host(None)
         kept = next((h for h in self._hosts if h.name == self._board.host.name), None)
@@ -106,12 +114,8 @@ class GridPane(Scroller):
         if self._cursor is not None and not self._board.machine.cpus >> self._cursor & 1:
             self._pick(None)
         self._update()
-        if (spent := time.process_time() - started) > _SLOW_SECONDS and self.is_running and self._is_huge:
-            self._rest = self.set_timer(spent * _REST_FACTOR, self._catch_up)
-
-    @property
-    def _is_huge(self) -> bool:
-        return len(self._shown[0].threads) + len(self._shown[0].ranks) > 10_000
+        if len(placement.threads) + len(placement.ranks) > _HUGE and self.is_running:
+            self._rest = self.set_timer((time.perf_counter() - started) * _REST_FACTOR, self._catch_up)
 
     def _set_host(self, host: Host) -> None:
         self._board = next((f.board for f in self._folds if f.board.host is host), None) or Board(host)
@@ -171,17 +175,21 @@ class GridPane(Scroller):
                 body += [[], paint([Span(words.title(self._board), "strong")], look)]
         if picture.drawing:
             body += [
-                paint(row, look, self._cursor, self._lit) for row in picture.drawing.rows(top, picture.body_height)
+                paint(row, look, self._cursor, self._lit, self._fade)
+                for row in picture.drawing.rows(top, picture.body_height)
             ]
         body = self.with_scroll_bar(body, top, picture.length, width)
 
         said = paint(self._words(picture), look)
+        where = "" if self._cursor is None else words.whereabouts(self._board, self._cursor)
+        if where and width_of(said) + len(where) + 3 <= width:
+            said, where = [*said, span(f" · {where}", look.muted)], ""
         below = wrap(said, width) if picture.word_lines > 1 else [said]
         if len(below) > picture.word_lines:
-            below[1] = [*below[1], *paint([Span(" ")], look), *below[2]]
-        # A line that the words do not need parts them from the grid.
-        below = [*[[]] * (picture.word_lines - len(below)), *below[: picture.word_lines]]
-        return [*body, *below, *([paint(picture.key, look)] if picture.key else [])]
+            below[1] = [*below[1], gap(), *below[2]]
+        below += [[span(where, look.muted)]] if where else []
+        foot = [*below[: picture.word_lines], *([paint(picture.key, look)] if picture.key else [])]
+        return [*body, *[[]] * (height - len(body) - len(foot)), *foot]
 
     @property
     def _marks_row(self) -> bool:
@@ -204,13 +212,12 @@ class GridPane(Scroller):
         name, who = words.about_cpu(board, self._cursor)
         if self._who and len(board.occupants_of(self._cursor)) > 1:
             who = words.about_occupant(self._who, self._cursor)
-        where = words.whereabouts(board, self._cursor)
-        return [Span(f"{name}: ", "strong"), Span(who), Span(f" · {where}" if where else "", "muted")]
+        return [Span(f"{name}: ", "strong"), Span(who)]
 
     def _pick(self, cpu: int | None) -> None:
         """The only thread on a CPU is picked with it."""
         occupants = [] if cpu is None else self._board.occupants_of(cpu)
-        self._cursor, self._search = cpu, ("", 0)
+        self._cursor, self._search, self._fade = cpu, ("", 0), False
         self._who = occupants[0] if len(occupants) == 1 else None
         self._lit = self._who.cpus if self._who else 0
 
@@ -219,7 +226,7 @@ class GridPane(Scroller):
         self._chosen = self._opened = True
         cpus = match.cpus & self._board.machine.cpus
         self._cursor = (cpus & -cpus).bit_length() - 1 if cpus else None
-        self._lit, self._who = cpus, match.who
+        self._lit, self._who, self._fade = cpus, match.who, True
         self._moved()
 
     def _moved(self) -> None:
@@ -268,7 +275,7 @@ class GridPane(Scroller):
         elif occupants := self._board.occupants_of(self._cursor):
             following = next((n + 1 for n, occupant in enumerate(occupants) if occupant is self._who), 0)
             self._who = occupants[following % len(occupants)]
-            self._lit = self._who.cpus
+            self._lit, self._fade = self._who.cpus, True
         self._update()
 
     def action_back(self) -> None:
@@ -296,3 +303,7 @@ class GridPane(Scroller):
             self._chosen = self._opened = True
             self._pick(cpu)
             self._moved()
+
+
+def _first_lines(placement: Placement) -> list[int]:
+    return [items[0].line for items in (placement.threads, placement.ranks) if items]

@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.geometry import Region
 
-from perftui.model.placement import Placement
+from perftui.model.placement import Placement, Rank
 from perftui.settings import ScreenOptions
 from perftui.ui.grid import GridPane
 from perftui.ui.themed import ThemedApp
@@ -91,6 +91,27 @@ async def test_any_host_opens_from_the_overview():
         assert "n003 (← 3 of 62 →)" in text(pane)
         pane.point_at("n042.cluster", 1 << 40)
         assert "CPU 40: ranks 333-334" in text(pane)
+
+
+async def test_what_was_pointed_at_is_dropped_with_its_run():
+    async with showing(placement_of("smt-fault")) as (pane, _):
+        pane.point_at("n07", 0b11 << 16)
+        assert "CPU 16: " in text(pane)
+        pane.show(placement_of("demo"), {})
+        assert "CPU 16: " not in text(pane)
+
+
+async def test_a_huge_job_catches_up_after_its_rest():
+    ranks = tuple(Rank(n, "slurm", n, f"n{n // 128}", cpus=1 << n % 128) for n in range(80 * 128))
+    async with showing(Placement()) as (pane, pilot):
+        pane.show(Placement(ranks=ranks[:-128]), {})
+        pane.show(Placement(ranks=ranks), {})
+        assert "79 hosts" in text(pane)
+        for _ in range(600):
+            await pilot.pause(0.05)
+            if "80 hosts" in text(pane):
+                break
+        assert "80 hosts" in text(pane)
 
 
 async def test_a_grid_taller_than_the_pane_follows_the_cursor():
