@@ -25,18 +25,17 @@ class StatusBoard:
             if isinstance(message, Status):
                 self.set(name, message)
                 return
-            if isinstance(message, Opened):
-                self.set(name, Status("reading"))
             self._emit(message)
+            if isinstance(message, Opened):
+                # The session takes it to mean "reading", whatever the other parts have said.
+                self._shown = None
+                self.set(name, Status("reading"))
 
         return emit
 
-    def set(self, name: str, status: Status | None) -> None:
+    def set(self, name: str, status: Status) -> None:
         with self._lock:
-            if status:
-                self._parts[name] = status
-            else:
-                self._parts.pop(name, None)
+            self._parts[name] = status
             self._show()
 
     def overrule(self, trouble: Callable[[], Status | None], stop: threading.Event) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import os
+import random
 import shlex
 import signal
 import socket
@@ -104,3 +105,8 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def noise(seed, size):
+    """Any byte at all, after a start that shows it to be a log."""
+    return (b"a line of text\n" * 600 + random.Random(seed).randbytes(size))[:size]

@@ -11,9 +11,9 @@ __all__ = ["JobEntry", "my_jobs", "open_job"]
 
 
 def open_job(spec: str, options: SourceOptions, sample: bool) -> Source:
-    """`spec` is `JOBID`, `[user@]host:JOBID` or `ssh://[user@]host[:port]/JOBID`."""
+    """`spec` is `JOBID`, `[user@]host:JOBID` or `ssh://[user@]host[:port]/JOBID`. A job is always followed."""
     if ":" not in spec:
-        return JobSource(LocalCluster(), parse_job_id(spec), f"job {spec}", follow=options.follow, sample=sample)
+        return JobSource(LocalCluster(), parse_job_id(spec), f"job {spec}", sample=sample)
     from perftui.sources.slurm.remote import RemoteCluster
     from perftui.sources.ssh.address import parse_remote
     from perftui.sources.ssh.connection import Connection
@@ -23,7 +23,7 @@ def open_job(spec: str, options: SourceOptions, sample: bool) -> Source:
     address, rest = parse_remote(spec)
     job_id = parse_job_id(rest.removeprefix("/"))
     cluster: Cluster = RemoteCluster(Connection(address, options.ssh))
-    return JobSource(cluster, job_id, f"job {address.host}:{job_id}", follow=options.follow, sample=sample)
+    return JobSource(cluster, job_id, f"job {address.host}:{job_id}", sample=sample)
 
 
 def my_jobs() -> list[JobEntry]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -46,7 +47,10 @@ class Cluster(Protocol):
     def start(self, command: Sequence[str]) -> Pipe:
         """Raises OSError."""
 
-    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source: ...
+    def tail(self, path: str, *, stream: str, slot: int) -> Source:
+        """Follows a file. Each of a job's files has its own `slot`, counted from 0."""
+
+    def stay_connected(self, stop: threading.Event) -> None: ...
 
     def trouble(self) -> Status | None: ...
 
@@ -96,10 +100,13 @@ class LocalCluster:
         )
         return _LocalPipe(process)
 
-    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source:
+    def tail(self, path: str, *, stream: str, slot: int) -> Source:
         from perftui.sources.file import FileSource
 
-        return FileSource(path, follow=follow, stream=stream)
+        return FileSource(path, stream=stream)
+
+    def stay_connected(self, stop: threading.Event) -> None:
+        pass
 
     def trouble(self) -> Status | None:
         return None

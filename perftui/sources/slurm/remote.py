@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import threading
 from collections.abc import Sequence
 
 from perftui.files import Files
@@ -22,7 +23,7 @@ _SLURM = """pt_slurm() {
 class RemoteCluster:
     def __init__(self, connection: Connection) -> None:
         self.where = f"on {connection.address.host}"
-        self.files: Files = RemoteFiles(connection)
+        self.files: Files = RemoteFiles(connection, connection.insist)
         self._connection = connection
         self._channel: Shell | None = None
         self._has_channels = True
@@ -51,8 +52,11 @@ class RemoteCluster:
         channel.send(f"{_SLURM} {shlex.join(command)}; exit\n")
         return channel
 
-    def tail(self, path: str, *, follow: bool, stream: str, slot: int) -> Source:
-        return RemoteTail(self._connection, path, follow=follow, stream=stream, slot=slot)
+    def tail(self, path: str, *, stream: str, slot: int) -> Source:
+        return RemoteTail(self._connection, path, follow=True, stream=stream, slot=slot)
+
+    def stay_connected(self, stop: threading.Event) -> None:
+        self._connection.keep_up(stop)
 
     def trouble(self) -> Status | None:
         return self._connection.trouble()

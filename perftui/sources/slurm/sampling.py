@@ -23,7 +23,7 @@ from perftui.sources.slurm.jobs import SlurmJob
 MOST_NODES = 64
 _FIRST_INTERVAL, _INTERVAL = 0.5, 2.0
 # Each start is a question to the controller.
-RETRY_SECONDS = 30.0
+RETRY_SECONDS = 15.0
 _LABELLED = re.compile(rb" *(\d+): (.*)")
 
 

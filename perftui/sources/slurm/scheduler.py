@@ -49,7 +49,8 @@ def with_found_outputs(job: SlurmJob, files: Files) -> SlurmJob:
     """Where Slurm kept no path, take the logs in the job's folder that bear its id, if that leaves no doubt."""
     ids = "|".join(re.escape(name).replace("_", "[_.-]") for name in (job.id, job.number))
     bears_id = re.compile(rf"(?<![0-9])(?<![0-9]_)0*(?:{ids})(?![0-9]|_[0-9])")
-    stdout, stderr = [], []
+    stdout: list[str] = []
+    stderr: list[str] = []
     for folder in (job.folder, posixpath.join(job.folder, "logs"), posixpath.join(job.folder, "log")):
         for name in files.names(folder) if job.folder else []:
             if bears_id.search(name) and (suffix := _LOG_SUFFIX.search(name)):

@@ -23,16 +23,15 @@ _TICK_SECONDS = 0.1
 
 
 class JobSource(Source):
-    def __init__(self, cluster: Cluster, job_id: str, label: str, *, follow: bool, sample: bool) -> None:
+    def __init__(self, cluster: Cluster, job_id: str, label: str, *, sample: bool) -> None:
         self.label = label
         self.files = cluster.files
         self._cluster = cluster
-        self._follow = follow
         self._job = SlurmJob(job_id, job_id, "PENDING")
         self._asked_at = 0.0
         self._array_remark = ""
         self._outputs: list[Output] = []
-        self._step = SamplingStep(cluster, lambda: self._job) if sample and follow else None
+        self._step = SamplingStep(cluster, lambda: self._job) if sample else None
 
     def prepare(self) -> None:
         try:
@@ -46,12 +45,7 @@ class JobSource(Source):
         emit(Remark("job", self._job.summary))
         if self._array_remark:
             emit(Remark("array", self._array_remark))
-        if not self._follow:
-            self._open_outputs()
-            for output in self._outputs:
-                output.run(emit, stop)
-        else:
-            self._follow_job(emit, stop)
+        self._follow_job(emit, stop)
         if self._job.has_ended and not stop.is_set():
             emit(self._job.ending)
             emit(Status("ended"))
@@ -113,6 +107,7 @@ class JobSource(Source):
 
         tasks: list[Callable[[threading.Event], object]] = [
             finish,
+            self._cluster.stay_connected,
             lambda done: self._keep_asking(emit, done),
             lambda done: self._follow_outputs(board, done),
             lambda done: board.overrule(self._trouble, done),
@@ -159,15 +154,13 @@ class JobSource(Source):
         run_together([follow(output) for output in self._outputs], done)
 
     def _open_outputs(self) -> None:
-        paths = self._job.outputs if self._job.has_started else []
+        paths = self._job.outputs
         names = [posixpath.basename(path) for path in paths]
         streams = [""] * len(paths) if not self.multiplexed else names if len(set(names)) == len(names) else paths
-        if not self._follow:
-            paths = paths[:1] + [path for path in paths[1:] if self.files.info(path)]
         self.path = paths[0] if paths else None
         self._outputs = [
-            Output(path, self._cluster.tail(path, follow=self._follow, stream=stream, slot=slot), self.files)
-            for slot, (path, stream) in enumerate(zip(paths, streams, strict=False))
+            Output(path, self._cluster.tail(path, stream=stream, slot=slot), self.files)
+            for slot, (path, stream) in enumerate(zip(paths, streams, strict=True))
         ]
 
     def _is_drained(self) -> bool:

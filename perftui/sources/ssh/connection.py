@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ _FIRST_DELAY, _LONGEST_DELAY = 0.25, 15.0
 # Silence for this long is shown, though the connection is kept: a new one may cost the user a second factor.
 _SILENCE_SECONDS = 5.0
 _ATTEMPTS = 4
+_RETRY_SECONDS = 0.1
 
 
 class DroppedError(OSError):
@@ -53,6 +53,8 @@ class Connection:
     def ask(self, *requests: str) -> list[Reply]:
         """Run scripts on the server, reconnecting first if an attempt is due. Raises DroppedError."""
         with self._lock:
+            if self._closed.is_set():
+                raise DroppedError("the connection is closed")
             if self._shell is None:
                 if self._failure and (self._failure.needs_login or time.monotonic() < self._next_attempt):
                     raise DroppedError(self._failure.message)
@@ -65,15 +67,22 @@ class Connection:
             self._failures = 0
             return replies
 
-    def insist(self, *requests: str) -> list[Reply]:
-        """Like `ask`, but ride out a short drop. During a long one it fails without waiting."""
+    def insist(self, *requests: str, for_ever: bool = False) -> list[Reply]:
+        """Like `ask`, but ride out a short drop, or any drop if `for_ever`."""
         while True:
             try:
                 return self.ask(*requests)
             except DroppedError:
                 hopeless = self._failures >= _ATTEMPTS or (self._failure and self._failure.needs_login)
-                if hopeless or self._closed.wait(max(0.01, self._next_attempt - time.monotonic())):
+                if (hopeless and not for_ever) or self._closed.wait(_RETRY_SECONDS):
                     raise
+
+    def keep_up(self, stop: threading.Event) -> None:
+        """Reconnect even while nobody is asking anything."""
+        while not stop.wait(_RETRY_SECONDS):
+            if self.trouble():
+                with contextlib.suppress(DroppedError):
+                    self.ask(":")
 
     def open_channel(self) -> Shell:
         """A shell of its own for slow work. Raises DroppedError, also if the server allows only one."""
@@ -135,7 +144,7 @@ class Connection:
             if self._closed.is_set():
                 self._command.clean_up()
                 raise shell.ended()
-            patience = None if may_prompt and sys.stderr.isatty() else PATIENCE_SECONDS
+            patience = None if may_prompt and os.isatty(2) else PATIENCE_SECONDS
             replies = shell.ask([scripts.SET_UP, *chores], patience)
             greeting = os.fsdecode(replies[0].output).strip().split(" ", 2) if replies else []
             if len(greeting) != 3 or not greeting[0].isdecimal():

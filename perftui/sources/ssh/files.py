@@ -4,25 +4,28 @@ import errno
 import os
 import posixpath
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from perftui import limits, units
 from perftui.files import FileInfo
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection
+from perftui.sources.ssh.shell import Reply
 
 # Small enough that a followed log gets its turn on the connection.
 _PIECE_BYTES = 2 << 20
 
 
 class RemoteFiles:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, ask: Callable[..., list[Reply]]) -> None:
+        """`ask` is the connection's `ask` or `insist`, which decides how long a call waits during a drop."""
         self._connection = connection
+        self._ask = ask
 
     def facts(self, path: str) -> scripts.Facts:
         """Raises OSError."""
-        return scripts.parse_look(self._connection.insist(scripts.look(path))[0].output)
+        return scripts.parse_look(self._ask(scripts.look(path))[0].output)
 
     def info(self, path: str) -> FileInfo | None:
         try:
@@ -34,7 +37,7 @@ class RemoteFiles:
 
     def names(self, folder: str) -> list[str]:
         try:
-            (listing,) = self._connection.insist(scripts.names(folder))
+            (listing,) = self._ask(scripts.names(folder))
         except OSError:
             return []
         return sorted(os.fsdecode(listing.output).split("/")[:-1])
@@ -58,7 +61,7 @@ class RemoteFiles:
         while True:
             wanted = min(_PIECE_BYTES, end - offset)
             dd, start = scripts.read_blocks(offset, wanted)
-            look, read = self._connection.insist(scripts.look(path), scripts.from_file(dd, path))
+            look, read = self._ask(scripts.look(path), scripts.from_file(dd, path))
             scripts.parse_look(look.output).require_file()
             if read.status:
                 raise OSError(errno.EIO, os.strerror(errno.EIO))

@@ -5,6 +5,7 @@ which happens however perftui dies.
 """
 
 import contextlib
+import fcntl
 import os
 import select
 import subprocess
@@ -21,7 +22,7 @@ from perftui.sources.ssh.failures import TIMED_OUT, is_failure
 
 # Longer than a stall of a parallel file system usually lasts. ssh's keep-alives find a dead link much sooner.
 PATIENCE_SECONDS = 60.0
-_READ_BYTES = 1 << 20
+_PIPE_BYTES = 1 << 20
 
 
 class Reply(NamedTuple):
@@ -46,8 +47,10 @@ class Shell:
         self.token = f"perftui-{os.urandom(8).hex()}"
         # When the last byte came, while a reply is awaited.
         self.silent_since: float | None = None
+        # Kept from reply to reply, since fresh memory costs more than the copying does.
+        self._buffer = bytearray(65_536)
         self._errors: deque[str] = deque(maxlen=40)
-        self._show_errors = may_prompt and sys.stderr.isatty()
+        self._show_errors = may_prompt and os.isatty(2)
         self.process = subprocess.Popen(
             [*ssh, f"exec sh -s {self.token}"],
             bufsize=0,
@@ -58,6 +61,10 @@ class Shell:
             start_new_session=not may_prompt,
             env=None if may_prompt else {**os.environ, "SSH_ASKPASS_REQUIRE": "never"},
         )
+        assert self.process.stdout
+        # With a roomy pipe, ssh is not held up while this process waits for the interpreter's lock.
+        with contextlib.suppress(AttributeError, OSError):
+            fcntl.fcntl(self.process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -72,13 +79,13 @@ class Shell:
         self.silent_since = time.monotonic()
         try:
             self.send(f"{request}echo {token}.\n")
-            received = self._receive(f"{token}.\n".encode(), patience)
+            length = self._receive(f"{token}.\n".encode(), patience)
         finally:
             self.silent_since = None
         self._show_errors = False
         # A banner may mention anything, but says nothing of a connection that came up.
         self._errors.clear()
-        return self._replies(received)
+        return self._replies(length)
 
     def send(self, text: str) -> None:
         assert self.process.stdin
@@ -93,12 +100,15 @@ class Shell:
 
     def ended(self, last_word: str | None = None) -> ShellEndedError:
         self.close()
+        assert self.process.stdout
+        self.process.stdout.close()
         self._listener.join(1)
         return ShellEndedError([last_word] if last_word else list(self._errors))
 
-    def _receive(self, end: bytes, patience: float | None) -> bytearray:
+    def _receive(self, end: bytes, patience: float | None) -> int:
+        """Fill the buffer up to `end`, and return how far that is."""
         assert self.process.stdout
-        received = bytearray()
+        buffer, length = self._buffer, 0
         # poll, unlike select, takes a descriptor of any number.
         readable = select.poll()
         readable.register(self.process.stdout, select.POLLIN)
@@ -110,21 +120,23 @@ class Shell:
                 if patience is not None and time.monotonic() - (self.silent_since or 0) > patience:
                     raise self.ended(TIMED_OUT)
                 continue
-            data = os.read(self.process.stdout.fileno(), _READ_BYTES)
-            if not data:
+            if length == len(buffer):
+                buffer += bytes(min(length, _PIPE_BYTES))
+            count = os.readv(self.process.stdout.fileno(), [memoryview(buffer)[length:]])
+            if not count:
                 # Let ssh say why before it is stopped.
                 self.silent_since = None
                 raise self.ended()
             self.silent_since = time.monotonic()
-            received += data
-            if end in received[-len(data) - len(end) :]:
-                return received
+            length += count
+            if buffer.rfind(end, max(0, length - count - len(end)), length) >= 0:
+                return length
 
-    def _replies(self, received: bytearray) -> list[Reply]:
+    def _replies(self, length: int) -> list[Reply]:
         """Whatever lies outside the marks is a login script's chatter."""
         opening, closing = f"<{self.token}>".encode(), f"</{self.token} ".encode()
-        replies, position = [], 0
-        while (start := received.find(opening, position)) >= 0:
+        received, replies, position = self._buffer, [], 0
+        while (start := received.find(opening, position, length)) >= 0:
             end = received.index(closing, start)
             position = received.index(b">", end)
             output = bytes(memoryview(received)[start + len(opening) : end])

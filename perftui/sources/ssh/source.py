@@ -4,12 +4,14 @@ import os
 import threading
 
 from perftui.errors import PerftuiError, describe
+from perftui.framing.encodings import Decoder, UnreadableError
 from perftui.model.topology import Topology
 from perftui.sources.base import Emit, Source, SourceOptions
 from perftui.sources.board import StatusBoard
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection
 from perftui.sources.ssh.files import RemoteFiles
+from perftui.sources.ssh.shell import Reply
 from perftui.sources.ssh.tail import RemoteTail
 from perftui.sources.threads import run_together
 
@@ -21,7 +23,8 @@ class RemoteSource(Source):
     def __init__(self, connection: Connection, path: str, options: SourceOptions, label: str) -> None:
         self.label = label
         self.path = path
-        self.files = RemoteFiles(connection)
+        # While following, a call that waited for the link could hold up the news that it is down.
+        self.files = RemoteFiles(connection, connection.ask if options.follow else connection.insist)
         self._connection = connection
         self._options = options
         self._experiment: Source | None = None
@@ -44,13 +47,13 @@ class RemoteSource(Source):
             return
         board, done = StatusBoard(emit), threading.Event()
 
-        def read(stop: threading.Event) -> None:
+        def read(done: threading.Event) -> None:
             try:
                 reader.run(board.part("log"), stop)
             finally:
                 done.set()
 
-        run_together([read, lambda _: board.overrule(self._connection.trouble, done)], stop)
+        run_together([read, lambda done: board.overrule(self._connection.trouble, done)], done)
 
     def log_in(self) -> None:
         self._connection.log_in()
@@ -65,19 +68,25 @@ class RemoteSource(Source):
             path, lscpu = self._connection.insist(scripts.absolute(self.path), "lscpu -p")
             self.path = os.fsdecode(path.output)
             self._topology = _topology(lscpu.output, self._connection.hostname)
-            facts = self.files.facts(self.path)
-            if facts.kind != "d":
-                facts.require_file()
+            if self.files.facts(self.path).kind != "d":
+                next(Decoder().feed(self.files.read(self.path, 8192)), None)
                 return
+        except UnreadableError as error:
+            raise PerftuiError(f"{self.label} {error}") from None
         except OSError as error:
             if self._options.follow and isinstance(error, FileNotFoundError):
                 return
             raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
         from perftui.sources.experiment import open_experiment
 
-        self._experiment = experiment = open_experiment(self.path, self.files, self._options, self.label)
+        files = RemoteFiles(self._connection, self._ask_for_experiment)
+        self._experiment = experiment = open_experiment(self.path, files, self._options, self.label)
         experiment.prepare()
         self.path, self.multiplexed = experiment.path or self.path, experiment.multiplexed
+
+    def _ask_for_experiment(self, *requests: str) -> list[Reply]:
+        """A followed experiment would take files that cannot be reached for files that were removed."""
+        return self._connection.insist(*requests, for_ever=self._options.follow and self._experiment is not None)
 
 
 def _topology(lscpu: bytes, host: str) -> Topology | None:

@@ -9,10 +9,11 @@ from perftui.errors import PerftuiError, describe
 from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Preview, Source, Status
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection, DroppedError
+from perftui.sources.ssh.read_ahead import read_ahead
 
 _HEAD_BYTES, _TAIL_BYTES = 512, 4096
 _PREVIEW_FROM, _PREVIEW_BYTES = 4 << 20, 256 << 10
-_SMALLEST_READ, _LARGEST_READ = 128 << 10, 8 << 20
+_SMALLEST_READ, _LARGEST_READ = 128 << 10, 4 << 20
 _PEEK_SECONDS, _LOOK_SECONDS, _WAITING_SECONDS = 0.1, 2.0, 0.5
 _FOLLOWING = Status("following")
 
@@ -33,10 +34,12 @@ class RemoteTail(Source):
         self._old_bytes = 0
         self._read_bytes = _SMALLEST_READ
         self._looked_at = 0.0
-        self._last_arrival = 0.0
         self._was_offline = False
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
+        read_ahead(self._pull, emit, stop)
+
+    def _pull(self, emit: Emit, stop: threading.Event) -> None:
         while not stop.is_set():
             try:
                 self._catch_up(emit, stop)
@@ -105,7 +108,7 @@ class RemoteTail(Source):
         elif overlap != self._tail or not head.output.startswith(self._head):
             self._begin(emit, facts, "truncated" if facts.inode == previous.inode else "replaced")
             return True
-        fresh = body.output[self._offset - start :]
+        fresh = memoryview(body.output)[self._offset - start :]
         self._deliver(emit, fresh, facts)
         if len(fresh) < wanted:
             return False
@@ -126,19 +129,18 @@ class RemoteTail(Source):
             dd, _ = scripts.read_blocks(facts.size - _PREVIEW_BYTES, _PREVIEW_BYTES)
             emit(Preview(self._ask(scripts.from_file(dd, self._path))[0].output[-_PREVIEW_BYTES:]))
 
-    def _deliver(self, emit: Emit, data: bytes, facts: scripts.Facts) -> None:
+    def _deliver(self, emit: Emit, data: memoryview, facts: scripts.Facts) -> None:
         # What was written during an outage is no newer than the file.
         written = min(time.time(), (self._was_offline and self._modified(facts)) or time.time())
-        self._last_arrival = max(self._last_arrival, written)
         position = 0
         while position < len(data):
             old = self._old_bytes - self._offset
-            piece = data[position : position + (min(old, CHUNK_BYTES) if old > 0 else CHUNK_BYTES)]
+            piece = bytes(data[position : position + (min(old, CHUNK_BYTES) if old > 0 else CHUNK_BYTES)])
             position += len(piece)
             self._offset += len(piece)
             self._head += piece[: _HEAD_BYTES - len(self._head)]
             self._tail = (self._tail + piece[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            emit(Chunk(piece, self._last_arrival if self._follow and old <= 0 else None, self._stream))
+            emit(Chunk(piece, written if self._follow and old <= 0 else None, self._stream))
 
     def _modified(self, facts: scripts.Facts) -> float | None:
         return None if facts.modified is None else self._connection.local_time(facts.modified)

@@ -11,7 +11,7 @@ import pytest
 from perftui.sources.base import Chunk, Opened, Preview, SourceOptions, Status
 from perftui.sources.ssh import open_remote
 from tests.sources.listener import Listener
-from tests.sources.sshd import Sshd, is_gone
+from tests.sources.sshd import Sshd, is_gone, noise
 from tests.support import PERFTUI, wait_for
 from tests.terminal import Terminal
 
@@ -42,7 +42,7 @@ def test_it_waits_for_the_file_and_dates_only_new_bytes(server):
 
 
 def test_a_large_log_shows_its_end_first(server):
-    data = random.Random(3).randbytes(6_000_123)
+    data = noise(3, 6_000_123)
     (server.home / "job.log").write_bytes(data)
     with follow(server) as listener:
         listener.wait_for_state("following")
@@ -53,7 +53,7 @@ def test_a_large_log_shows_its_end_first(server):
 
 def test_twenty_cuts_while_ten_megabytes_are_written_lose_nothing(server):
     generator, log = random.Random(4), server.home / "job.log"
-    data = generator.randbytes(10_000_000)
+    data = noise(4, 10_000_000)
     log.touch()
     with follow(server) as listener:
         for start in range(0, len(data), 500_000):

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import random
 import shlex
 import shutil
 import subprocess
@@ -15,8 +14,9 @@ from perftui.files import LocalFiles
 from perftui.model.topology import Topology
 from perftui.sources.base import Chunk, Opened, SourceOptions
 from perftui.sources.ssh import open_remote
+from tests.results.made import HEAT, make_database, nsys_log
 from tests.sources.listener import Listener
-from tests.sources.sshd import Sshd
+from tests.sources.sshd import Sshd, noise
 from tests.support import need, perftui, wait_for
 
 BINDINGS = "".join(f"OMP: pid 7 tid {7 + number} thread {number} bound to OS proc set {{0}}\n" for number in range(2))
@@ -28,7 +28,7 @@ def read(server, spec):
 
 
 def test_a_file_arrives_whole_and_undated(server):
-    data = random.Random(1).randbytes(3_000_001)
+    data = noise(1, 3_000_001)
     (server.home / "job.log").write_bytes(data)
     listener = read(server, "cluster:~/job.log")
     assert listener.data == data
@@ -114,7 +114,7 @@ def test_the_topology_names_its_host(server):
 
 
 def test_remote_files_agree_with_local_ones(server):
-    folder, data = server.home / "results", random.Random(2).randbytes(5_000_000)
+    folder, data = server.home / "results", noise(2, 5_000_000)
     (folder / "sub").mkdir(parents=True)
     for name in ("big", ".hidden", "..odd", "new\nline *"):
         (folder / name).write_bytes(data if name == "big" else b"")
@@ -150,6 +150,31 @@ def test_commands_take_a_remote_source(server):
     wait_for(lambda: not server.processes() and not server.clients())
 
 
+def report_of(source, *options):
+    done = perftui("report", source, "--format", "json", *options)
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)["runs"]
+
+
+def test_result_files_and_experiment_folders_read_as_they_do_locally(server):
+    log = server.home / "job.log"
+    log.write_text(nsys_log(server.home / "copy.nsys-rep", make_database(server.home / "copy.sqlite")))
+    for logins, source in enumerate((log, HEAT), 1):
+        runs = report_of(f"cluster:{source}", "--ssh", server.ssh)
+        assert runs[-1]["hotspots"]
+        assert runs == report_of(source)
+        assert server.logins() == logins
+
+
+def test_the_servers_topology_is_used_for_a_job_that_ran_there(server):
+    need("lscpu")
+    line = "Hello from rank 0, thread 0, on {}. (core affinity = 0)\n"
+    for host, sources in ((os.uname().nodename, ["lscpu"]), ("another-node", [])):
+        (server.home / "job.log").write_text(line.format(host))
+        (run,) = report_of("cluster:~/job.log", "--ssh", server.ssh)
+        assert [topology["source"] for topology in run["topologies"]] == sources
+
+
 def complaint(server, spec="cluster:~/job.log", ssh=None):
     done = perftui("report", spec, "--ssh", ssh or server.ssh)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
@@ -158,6 +183,7 @@ def complaint(server, spec="cluster:~/job.log", ssh=None):
 
 def test_each_failure_has_its_own_message(server):
     assert "cannot read cluster:~/job.log: no such file or directory" in complaint(server)
+    assert "binary" in complaint(server, f"cluster:{need('sh')}")
     os.mkfifo(server.home / "pipe")
     assert "it is not a regular file" in complaint(server, "cluster:~/pipe")
     assert "cannot run no-such-ssh: no such file" in complaint(server, ssh="no-such-ssh")
