@@ -53,7 +53,7 @@ def read_table(data: bytes, *columns: str) -> Table:
                     return _body(lines, header, ends_whole=text.endswith("\n"))
     except csv.Error as error:
         raise ValueError(f"it is not a CSV table ({error})") from error
-    raise ValueError(f"its layout is unknown: no header names {' and '.join(columns)}")
+    raise ValueError(f"its layout is unknown: no header has the columns {', '.join(columns)}")
 
 
 def _body(lines: Iterator[list[str]], header: list[str], *, ends_whole: bool) -> Table:

@@ -11,14 +11,17 @@ from perftui.ui.look import Look
 from perftui.ui.table import Column
 from perftui.units import duration, size
 
-_TITLES: dict[HotspotKind, tuple[str, str]] = {
-    "function": ("Functions", "function"),
-    "loop": ("Loops", "loop"),
-    "kernel": ("Kernels", "kernel"),
-    "api": ("CUDA API", "call"),
-    "range": ("NVTX", "range"),
-    "syscall": ("System calls", "call"),
+_TITLES: dict[HotspotKind, str] = {
+    "function": "Functions",
+    "loop": "Loops",
+    "kernel": "Kernels",
+    "api": "CUDA API",
+    "range": "NVTX",
+    "syscall": "System calls",
 }
+_COLOURS = {"function": 0, "loop": 2, "kernel": 0, "api": 2, "range": 3, "syscall": 1}
+# The first table shares these among the kinds.
+_TOP_ROWS = 16
 
 
 class Tab(NamedTuple):
@@ -42,8 +45,12 @@ def transfer_words(transfer: Transfer) -> tuple[str, str]:
 
 def tabs_of(run: Run) -> list[Tab]:
     notes = [*(notice.message for notice in run.notices if notice.tool in ("maqao", "nsys")), *run.result_notes]
+    hottest = sorted(run.hotspots, key=lambda spot: -(spot.percent or 0))
+    kinds = {kind: spots for kind in _TITLES if (spots := [spot for spot in hottest if spot.kind == kind])}
+    top = [spot for spots in kinds.values() for spot in spots[: _TOP_ROWS // len(kinds)]] if len(kinds) > 1 else []
     tabs = [
-        *(_hotspot_tab(kind, [spot for spot in run.hotspots if spot.kind == kind]) for kind in _TITLES),
+        _hotspot_tab("Top", top),
+        *(_hotspot_tab(_TITLES[kind], spots) for kind, spots in kinds.items()),
         _transfer_tab(run.transfers),
         _assessment_tab("Metrics", "metric", "value", run.figures),
         _assessment_tab("Verdicts", "MAQAO's verdict", "score", run.verdicts),
@@ -56,11 +63,16 @@ def _time(seconds: float | None) -> str:
     return "" if seconds is None else duration(seconds)
 
 
-def _hotspot_tab(kind: HotspotKind, spots: list[Hotspot]) -> Tab:
-    title, noun = _TITLES[kind]
+def _hotspot_tab(title: str, spots: list[Hotspot]) -> Tab:
     columns: list[Column[Hotspot]] = [
-        Column(noun, lambda spot: spot.name, flexible=True),
-        Column("share", lambda s: "" if s.percent is None else f"{s.percent:.1f}%", lambda s: s.percent, bar=True),
+        Column("name", lambda spot: spot.name, flexible=True),
+        Column(
+            "share",
+            lambda s: "" if s.percent is None else f"{s.percent:.1f}%",
+            lambda s: s.percent,
+            bar=True,
+            style=_kind_style,
+        ),
         Column("time", lambda spot: _time(spot.seconds), lambda spot: spot.seconds),
     ]
     if any(spot.calls for spot in spots):
@@ -68,8 +80,14 @@ def _hotspot_tab(kind: HotspotKind, spots: list[Hotspot]) -> Tab:
         columns.append(Column("each", lambda spot: _time(_each(spot)), _each))
     if any(spot.source for spot in spots):
         columns.append(Column("source", lambda s: s.source or "", style=lambda _, look: look.muted, flexible=True))
-    spots.sort(key=lambda spot: -(spot.percent or 0))
+    if len({spot.kind for spot in spots}) > 1:
+        columns.insert(0, Column("kind", lambda spot: spot.kind, style=lambda _, look: look.muted))
     return Tab(title, columns, spots, lambda spot: f"{spot.name}  {spot.source or ''}")
+
+
+def _kind_style(spot: Hotspot, look: Look) -> Style:
+    """Shares add up within a kind, so each kind has its own colour."""
+    return look.rank(_COLOURS[spot.kind])
 
 
 def _each(spot: Hotspot) -> float | None:

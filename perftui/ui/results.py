@@ -162,8 +162,9 @@ class ResultsPane(Widget):
         run, tabs = self._run, self._tabs
         keys = ["x export"] * self._can_export + ["←→ table"] * (len(tabs) > 1) + ["s sort"] * bool(tabs)
         set_titles(self, f"Results · {run.name}" if run else "Results", "  ".join(keys))
-        self._bar.show([f"{tab.title} {len(tab.rows):,}" for tab in tabs], self._current)
-        self._table.show(*(tabs[self._current][1:3] if tabs else ((), ())))
+        self._bar.show([tab.title for tab in tabs], self._current)
+        tab = tabs[self._current] if tabs else None
+        self._table.show(tab.columns if tab else (), tab.rows if tab else ())
         self._summary.update()
         self._detail.update()
 
@@ -173,7 +174,7 @@ class ResultsPane(Widget):
             return [[span("No run yet.", look.muted)]]
         lines = _headline_lines(run, width, look) + _transfer_lines(run, width, look)
         lines += _note_lines(run, width, look, most=_MOST_NOTE_LINES if self._tabs else 1000)
-        if self._can_export:
+        if self._can_export and not run.result_notes:
             lines += wrap([span("x", look.key), span(" reads the report with nsys, in the background")], width)
         elif not (self._tabs or run.transfers or run.result_notes):
             lines += wrap([span(_why_empty(run), look.muted)], width)

@@ -8,6 +8,7 @@ from perftui.files import LocalFiles
 from perftui.model.run import Assessment, Hotspot
 from perftui.results import reader
 from perftui.results.attach import last_writers_in, with_results
+from perftui.results.maqao.hotspots import read_loops
 from perftui.results.maqao.lstopo import read_lstopo_svg
 from perftui.results.maqao.record import read_record
 from tests.results.made import BANNER, HEAT, HEAT_LOG, OTTER, attached, command, copy_heat, footer, functions, write
@@ -33,6 +34,11 @@ def test_hot_spots_rank_by_inclusive_time_and_name_their_lines():
     loop = next(spot for spot in run.hotspots if spot.kind == "loop")
     assert (loop.name, loop.percent, loop.source) == ("jacobi_sweep loop 31", 44.9, "stencil.c:61-68")
     assert (run.status, run.result_notes) == ("done", ())
+
+
+def test_a_loop_is_not_credited_with_the_loops_within_it():
+    rows = b"loop_id;function_name;inc_time_p;exc_time_p;\n1;f;50;2;\n2;f;48;48;\n"
+    assert [(spot.name, spot.percent) for spot in read_loops(rows).hotspots] == [("f loop 2", 48), ("f loop 1", 2)]
 
 
 def test_metrics_are_numbers_and_what_was_not_measured_is_left_out():

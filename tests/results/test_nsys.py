@@ -121,7 +121,7 @@ def test_another_process_gives_a_report_away(log):
 def test_an_export_left_by_an_earlier_run_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     os.utime(make_database(tmp_path / "a.sqlite"), (1e9, 1e9))
-    log = write(tmp_path, {"a.nsys-rep": "report", "job.log": nsys_log("a.nsys-rep")}) / "job.log"
+    log = write(tmp_path, {"a.nsys-rep": "report", "job.log": nsys_log("/cluster/a.nsys-rep")}) / "job.log"
     run = attached(log)
     assert not run.hotspots
     assert "older than the report" in run.result_notes[0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.results.made import attached
+from tests.results.made import attached, nsys_log
 from tests.support import ROOT, need, parse, perftui
 
 WORKLOADS = ROOT / "tests" / "workloads"
@@ -36,7 +36,7 @@ def ranges_log(tmp_path_factory):
 def test_the_database_gives_what_nsys_prints(ranges_log):
     printed = parse(ranges_log.read_bytes()).runs[0].hotspots
     plain = ranges_log.with_name("plain.log")
-    plain.write_text("Generated:" + ranges_log.read_text().rpartition("Generated:")[2])
+    plain.write_text(nsys_log(ranges_log.with_name("made.sqlite")))
     read = {(spot.kind, spot.name): spot for spot in attached(plain).hotspots}
     assert set(read) == {(spot.kind, spot.name) for spot in printed}
     assert (read["range", "solver:sweep"].calls, read["range", "whole"].calls, read["syscall", "usleep"].calls) == (
@@ -52,7 +52,7 @@ def test_the_database_gives_what_nsys_prints(ranges_log):
 
 def test_stats_exports_a_lone_report_and_leaves_nothing_behind(ranges_log, tmp_path):
     shutil.copy(ranges_log.with_name("made.nsys-rep"), tmp_path)
-    (tmp_path / "job.log").write_text("Generated:\n    /cluster/made.nsys-rep\n")
+    (tmp_path / "job.log").write_text(nsys_log("/cluster/made.nsys-rep"))
     (tmp_path / "tmp").mkdir()
 
     def hotspots(*flags):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perftui.results.maqao.hotspots import read_functions
+from perftui.results.maqao.hotspots import read_functions, read_loops
 from perftui.results.table import integer, number
 from tests.fuzz.results import exercise, seeds
 
@@ -30,6 +30,11 @@ SAVED = {
 def test_a_table_saved_again_reads_like_a_clean_one(data):
     assert read_functions(data) == read_functions(CLEAN.encode())
     assert read_functions(data).hotspots[0][1:4] == ("résidu", 37.5, 1204.25)
+
+
+def test_a_spreadsheets_total_is_no_loop():
+    profile = read_loops(b"loop_id;function_name;time_p\n7.0;f;40\nTotal;;40\n")
+    assert ([spot.name for spot in profile.hotspots], profile.troubles) == (["f loop 7"], ("1 row could not be read",))
 
 
 def test_a_lone_mark_is_a_decimal_unless_the_number_is_whole():

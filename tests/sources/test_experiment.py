@@ -70,7 +70,7 @@ def test_a_finding_names_the_file_and_its_line(tmp_path):
     warning = "text\n* [MAQAO] Warning: Run too short\n\n"
     write(tmp_path, {HEAT_LOG: footer(samples(0)), "logs/run_1/lprof.log": warning + footer(samples(1))})
     (finding,) = read(tmp_path).findings
-    assert (finding.run, finding.source, finding.line) == (2, "xp/logs/run_1/lprof.log", 2)
+    assert (finding.run, finding.source, finding.source_line) == (2, "xp/logs/run_1/lprof.log", 2)
 
 
 @pytest.mark.parametrize("logs", [{}, {HEAT_LOG: ""}, {HEAT_LOG: footer(samples(0))}])

@@ -46,11 +46,14 @@ async def shown(pilot, run, can_export=False):
 async def test_tables_turn_and_sort():
     async with Host().run_test(size=(80, 24)) as pilot:
         text = await shown(pilot, attached(HEAT / HEAT_LOG))
-        assert all(part in text for part in ("application time 42.0 s", "jacobi_sweep 46.8% ■", "Loops 7"))
-        await pilot.press("right", "s")
+        assert all(
+            part in text
+            for part in ("application time 42.0 s", "jacobi_sweep 46.8% ■", "Top Functions Loops Metrics Verdicts")
+        )
+        await pilot.press("right", "right", "s")
         loops = [line for line in await screen(pilot) if "% ■" in line]
         assert (len(loops), "apply_boundary loop 66" in loops[0]) == (7, True)
-        await pilot.press("left", "left")
+        await pilot.press("left", "left", "left")
         text = "\n".join(await screen(pilot))
         assert "▲ Threads wait in barriers" in text
         assert "Balance the work between threads" in text

@@ -86,7 +86,7 @@ def _global_metrics(rows: list[Row]) -> GlobalMetrics:
         if not name.startswith("nb_loops_80"):
             title, unit = _KNOWN.get(name, (name[0].upper() + name[1:].replace("_", " "), ""))
             shown = text if value is None else _with_unit(value, unit)
-            figures.append(Assessment(title, shown, _GRADES.get(label(row, "color")), _prose(row.get("help"))))
+            figures.append(Assessment(title, shown, _GRADES.get(label(row, "color").lower()), _prose(row.get("help"))))
     return GlobalMetrics(numbers, tuple(figures))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perftui.model.run import Hotspot, HotspotKind
 from perftui.results.reader import HOTSPOTS_PER_KIND
-from perftui.results.table import Row, Table, label, number, read_table
+from perftui.results.table import Row, Table, integer, label, number, read_table
 from perftui.units import count
 
 
@@ -20,22 +20,29 @@ def read_functions(data: bytes) -> Profile:
 
 def read_loops(data: bytes) -> Profile:
     table = read_table(data, "loop_id", "function_name")
-    return _profile(table, "loop", lambda row: f"{label(row, 'function_name')} loop {label(row, 'loop_id')}".strip())
+    return _profile(table, "loop", _loop_name)
+
+
+def _loop_name(row: Row) -> str:
+    """Empty for a row that is no loop, such as a spreadsheet's total."""
+    loop = integer(row.get("loop_id"))
+    return "" if loop is None else f"{label(row, 'function_name')} loop {loop}".strip()
 
 
 def _profile(table: Table, kind: HotspotKind, name_of: Callable[[Row], str]) -> Profile:
-    # From 2.20.3 a function's exclusive time leaves out its loops, so only the inclusive time ranks it.
-    share = next((name for name in ("inc_time_p", "time_p") if any(name in row for row in table.rows)), None)
-    if table.rows and share is None:
+    # From 2.20.3 exclusive time leaves out the loops within. That suits a loop, and would leave a function nothing.
+    shares = ("exc_time_p", "inc_time_p", "time_p") if kind == "loop" else ("inc_time_p", "time_p")
+    share = next((name for name in shares if any(name in row for row in table.rows)), "")
+    if table.rows and not share:
         raise ValueError("its layout is unknown: no column is named inc_time_p or time_p")
     hotspots, unread = [], 0
     for row in table.rows:
-        assert share
         percent, seconds = number(row.get(share)), number(row.get(share.replace("_p", "_s")))
         if percent is not None and percent >= 0 and name_of(row):
             source = _source_lines(label(row, "source_info")) or label(row, "module") or None
-            hotspots.append(Hotspot(kind, name_of(row), percent, seconds, source=source))
-        elif row.get(share) and row[share].lower() != share:
+            # Older versions round a short time to 0.
+            hotspots.append(Hotspot(kind, name_of(row), percent, seconds or None, source=source))
+        elif row.get(share, "").lower() != share:
             unread += 1
     hotspots.sort(key=lambda hotspot: -(hotspot.percent or 0))
     troubles = {

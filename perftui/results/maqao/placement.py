@@ -30,22 +30,23 @@ class _Seen(NamedTuple):
     tid: int
 
 
-def _read_samples(data: bytes) -> dict[_Seen, Counter[int]]:
+def _read_samples(data: bytes) -> tuple[dict[_Seen, Counter[int]], int]:
+    """Each thread's samples by OS CPU, and the number of rows that could not be read."""
     table = read_table(data, "node", "pid", "tid", "core_id", "sample_count")
     if table.is_cut:
         raise ValueError("it ends in the middle of a row")
     threads: dict[_Seen, Counter[int]] = {}
+    unread = 0
     for row in table.rows:
         pid, tid, core, samples = (integer(row.get(name)) for name in ("pid", "tid", "core_id", "sample_count"))
-        if pid is None or tid is None or core is None or samples is None or samples <= 0:
+        if pid is None or tid is None or core is None or samples is None or samples < 0:
+            unread += 1
             continue
         # Every known file counts CPUs from 1. One that does not would put each thread on the wrong CPU.
         if not 1 <= core <= limits.CPUS:
             raise ValueError(f"placement is not shown, because core_id {core} does not fit the known numbering")
         threads.setdefault(_Seen(label(row, "node"), pid, tid), Counter())[core - 1] += samples
-    if table.rows and not threads:
-        raise ValueError("none of its rows could be read")
-    return threads
+    return threads, unread
 
 
 def _read_labels(data: bytes) -> dict[str, tuple[int | None, int | None]]:
@@ -62,7 +63,9 @@ def _read_labels(data: bytes) -> dict[str, tuple[int | None, int | None]]:
 
 def observed_threads(tables: str, reader: Reader) -> list[Thread]:
     path = join(tables, "lprof_CPUs.csv")
-    seen = reader.load(path, _read_samples)
+    seen, unread = reader.load(path, _read_samples) or ({}, 0)
+    if unread:
+        reader.note(path, f"{count(unread, 'row')} could not be read")
     if not seen:
         return []
     labels = reader.load(join(tables, "lprof_ranks_labels.csv"), _read_labels) or {}
