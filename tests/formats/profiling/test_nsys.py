@@ -18,7 +18,7 @@ Creating final output files...
 Exported successfully to
 /tmp/nsys-report-08d0-5bd5-9a44-7026.sqlite
 Exporting 94151Report file moved to "/scratch/report1.qdrep"
-Report file moved to "/scratch/report1.sqlite"
+Exporting 93782 events: [=====7Report file moved to "/scratch/report1.sqlite"
 """
 
 
