@@ -3,7 +3,7 @@
 import os
 
 from perftui.live import kernel
-from perftui.live.procfs import parse_schedstat, parse_stat, parse_switches
+from perftui.live.procfs import Stat, parse_schedstat, parse_stat, parse_switches
 from perftui.model.cpus import mask_of
 from perftui.model.samples import ThreadSample
 
@@ -12,7 +12,8 @@ class ThreadWatch:
     def __init__(self, pid: int, tid: int) -> None:
         self._folder = f"{kernel.PROC}/{pid}/task/{tid}/"
         self._last = ThreadSample(pid, tid, "", 0, 0, 0.0)
-        self._schedstat = b""
+        self._schedstat = self._heading = b""
+        self._stat: Stat | None = None
         self._allowed: set[int] = set()
         self._times: tuple[float, float] | None = None
 
@@ -39,16 +40,20 @@ class ThreadWatch:
             if last.load or last.waiting or cpus != last.cpus:
                 self._last = last._replace(cpus=cpus, load=0.0, waiting=0.0)
             return self._last
-        stat = parse_stat(kernel.read(self._folder + "stat"))
+        sched = kernel.read(self._folder + "sched")
+        migrations, involuntary = parse_switches(sched or kernel.read(self._folder + "status", 16384))
+        stat = self._stat
+        # `stat` is wanted for the CPU and the name, and `sched` shows when either has changed.
+        stayed = migrations is not None and migrations == last.migrations and sched.startswith(self._heading)
+        if not (stat and stayed and precise and last.tid != last.pid):
+            stat = self._stat = parse_stat(kernel.read(self._folder + "stat"))
+            self._heading = stat.name.encode() + b" ("
         if stat.state in "ZX":
             return None
         times = parse_schedstat(schedstat) if precise else (stat.ticks / kernel.TICKS_PER_SECOND, 0.0)
         before, self._times, self._schedstat = self._times, times, schedstat
         is_old = before is None and (stat.started + 1) / kernel.TICKS_PER_SECOND < since
         ran, waited = times if is_old else before or (0.0, 0.0)
-        migrations, involuntary = parse_switches(
-            kernel.read(self._folder + "sched") or kernel.read(self._folder + "status", 16384)
-        )
         self._last = ThreadSample(
             last.pid,
             last.tid,

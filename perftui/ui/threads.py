@@ -44,7 +44,7 @@ class _History(Canvas):
         moments = [[samples[-back] for samples in hosts if len(samples) >= back] for back in range(length, 0, -1)]
         self._loads = [sum(sample.load for sample in moment) for moment in moments]
         self._memory = [sum(sample.memory for sample in moment) for moment in moments]
-        self._cpus = sum(_usable_cpus(_last_with_threads(samples)) for samples in hosts)
+        self._cpus = sum(_usable_cpus(samples[-1]) for samples in hosts)
         self.repaint()
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -98,8 +98,8 @@ class ThreadsPane(Widget):
         if samples is self._samples:
             return
         self._samples = samples
-        hosts = [samples[host] for host in sorted(samples) if samples[host]]
-        rows = [_Row(last.host, thread) for last in map(_last_with_threads, hosts) for thread in last.threads]
+        hosts = [kept for host in sorted(samples) if (kept := _while_alive(samples[host]))]
+        rows = [_Row(last.host, thread) for *_, last in hosts for thread in last.threads]
         # Those at work come first, and otherwise rows hold still, which an order by load would not let them.
         rows.sort(key=lambda row: _is_asleep(row.thread))
         self._history.display = bool(hosts)
@@ -107,6 +107,8 @@ class ThreadsPane(Widget):
         self.table.show(_columns(rows, many_hosts=len(hosts) > 1), rows, lambda row: (row.host, row.thread.tid))
         processes = len({(row.host, row.thread.pid) for row in rows})
         totals = f" · {len(rows):,} in {units.count(processes, 'process', 'processes')}" if rows else ""
+        if rows and not any(host[-1].threads for host in samples.values() if host):
+            totals += " · as last seen"
         set_titles(self, f"Threads{totals}", "s sort · enter show on the grid" if rows else "")
 
     def find(self, query: str, direction: int = 1) -> bool:
@@ -142,7 +144,7 @@ def _columns(rows: Sequence[_Row], *, many_hosts: bool) -> list[Column[_Row]]:
             lambda row: row.thread.load,
             bar=True,
             full=1.0,
-            style=lambda row, look: look.muted if _is_asleep(row.thread) else look.heat(row.thread.load),
+            style=lambda row, look: look.muted if _is_asleep(row.thread) else look.accent,
         ),
         Column(
             "wait",
@@ -178,9 +180,9 @@ def _is_asleep(thread: ThreadSample) -> bool:
     return thread.load + (thread.waiting or 0) <= _AWAKE
 
 
-def _last_with_threads(samples: Sequence[Sample]) -> Sample:
+def _while_alive(samples: Sequence[Sample]) -> Sequence[Sample]:
     """A job that has ended leaves its last threads on show."""
-    return next((sample for sample in reversed(samples) if sample.threads), samples[-1])
+    return samples[: next((end for end in range(len(samples), 0, -1) if samples[end - 1].threads), 0)]
 
 
 def _usable_cpus(sample: Sample) -> int:

@@ -10,9 +10,11 @@ import pytest
 from perftui.analysis.live import live_findings
 from perftui.live.sampler import Sampler
 from perftui.model.cpus import mask_of
+from perftui.model.placement import Placement
 from perftui.model.run import Run
 from perftui.model.samples import Sample
 from perftui.model.topology import Topology
+from perftui.report.grid.hosts import hosts_of
 from tests.jobs import MPI_AS_ROOT, following, launched, pinned, started, two_cpus, with_env
 from tests.support import need, parse, wait_for
 
@@ -28,9 +30,15 @@ def truth_of(path, threads):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def agreeing_sample(live, truth):
+def on_the_grid(live, sample):
+    runs = parse(live.data).runs
+    [host] = hosts_of(runs[-1].placement if runs else Placement(), {sample.host: [sample]})
+    return {(one.pid, one.live.tid, one.cpus, one.rank) for one in host.occupants if one.live}
+
+
+def await_agreement(live, truth):
     wanted = {(entry["pid"], entry["tid"], mask_of(entry["cpus"]), entry["rank"]) for entry in truth}
-    return live.sample_where(lambda sample: wanted <= {(t.pid, t.tid, t.cpus, t.rank) for t in sample.threads})
+    live.sample_where(lambda sample: wanted <= on_the_grid(live, sample))
 
 
 def test_samples_and_bindings_agree_with_the_kernel_and_follow_a_taskset(tmp_path, omp_work, runtime_env):
@@ -39,7 +47,7 @@ def test_samples_and_bindings_agree_with_the_kernel_and_follow_a_taskset(tmp_pat
     command = with_env({**runtime_env, **pinned(first, second), "TRUTH": tmp_path / "truth"}, omp_work, "one", 90)
     with launched(command, log, bindings=True), following(log) as live:
         truth = truth_of(tmp_path / "truth", 2)
-        agreeing_sample(live, truth)
+        await_agreement(live, truth)
         assert live.of(Topology)[0].source == "sysfs"
         wait_for(lambda: live.data.count(b"bound to") == 2)
         run = parse(live.data).runs[0]
@@ -53,7 +61,7 @@ def test_samples_and_bindings_agree_with_the_kernel_and_follow_a_taskset(tmp_pat
         moved_at = time.time()
         wait_for(lambda: sum(sample.time > moved_at for sample in live.of(Sample)) >= 2)
         second_sample = [sample for sample in live.of(Sample) if sample.time > moved_at][1]
-        assert {t.tid: t.cpus for t in second_sample.threads}[worker] == 1 << first
+        assert {tid: cpus for _, tid, cpus, _ in on_the_grid(live, second_sample)}[worker] == 1 << first
 
         escaped = wait_for(lambda: [f for f in live_findings(run, live.of(Sample)) if f.id == "binding-escaped"])
         assert f"Thread 1 (tid {worker})" in escaped[0].message
@@ -66,14 +74,14 @@ def test_ranks_of_mpirun(tmp_path, omp_work):
     with launched(with_env(env, *mpirun, omp_work, "one", 90), tmp_path / "log"), following(tmp_path / "log") as live:
         truth = truth_of(tmp_path / "truth", 2)
         assert {entry["rank"] for entry in truth} == {0, 1}
-        agreeing_sample(live, truth)
+        await_agreement(live, truth)
 
 
 def test_a_program_under_nsys_and_a_polite_stop(tmp_path, omp_work):
     env = {**pinned(*two_cpus()), "TRUTH": tmp_path / "truth"}
     loop = f"for n in 1 2; do {need('nsys')} profile -t osrt -o {tmp_path}/report$n {omp_work} one 90; done"
     with launched(with_env(env, "bash", "-c", loop), tmp_path / "log") as job, following(tmp_path / "log") as live:
-        agreeing_sample(live, truth_of(tmp_path / "truth", 2))
+        await_agreement(live, truth_of(tmp_path / "truth", 2))
         live.source.job.stop()
         wait_for(lambda: not live.source.job.running(), 120)
         assert [path.name for path in tmp_path.glob("report*")] == ["report1.nsys-rep"]

@@ -36,15 +36,15 @@ async def shown(pilot, samples=None):
     return [" ".join(strip.text.strip("│ ").split()) for strip in pilot.app.screen._compositor.render_strips()]
 
 
-async def test_every_column_fits_in_80_with_sleepers_last(pilot):
+async def test_the_table_in_80_columns_with_sleepers_last(pilot):
     lines = await shown(pilot, SAMPLES)
     assert "Threads · 3 in 2 processes" in lines[0]
     assert lines[1:3] == ["CPU 1.5 of 2 CPUs ▃▅▇", "memory 3 GB, peak 3 GB ▂▄▆"]
     assert [" ".join(line.replace("■", "").split()) for line in lines[4:8]] == [
-        "rank tid name mask CPU load wait moved preempted pid",
-        "0 11 solver 0 0 48% 52% 0 1,520 11",
-        "0 12 [/x] 1 1 100% - - - 11",
-        "- 10 mpirun 0-3 3 0% 0% 2 1 10",
+        "rank tid name mask CPU load wait moved preempted",
+        "0 11 solver 0 0 48% 52% 0 1,520",
+        "0 12 [/x] 1 1 100% - - -",
+        "- 10 mpirun 0-3 3 0% 0% 2 1",
     ]
 
 
@@ -56,7 +56,9 @@ async def test_sorting_and_picking(pilot):
 
 
 async def test_an_ended_job_keeps_its_last_threads(pilot):
-    assert "solver" in (await shown(pilot, {"n01": (*SAMPLES["n01"], Sample(4, "n01"))}))[5]
+    lines = await shown(pilot, {"n01": (*SAMPLES["n01"], Sample(4, "n01"))})
+    assert "as last seen" in lines[0]
+    assert "solver" in lines[5]
 
 
 async def test_without_samples_it_says_how_to_get_them(pilot):

@@ -60,6 +60,8 @@ class Merge:
             end, arrived = len(data), chunk.arrived
             if self._ahead:
                 end, arrived = min(end, position + self._ahead.size - self._offset), self._ahead.arrived
+            elif arrived is None and self.job:
+                arrived = time.time()  # what a live keeper has yet to record is at most a second old
             self._emit(Chunk(data[position:end], arrived, chunk.stream))
             self._offset += end - position
             position = end

@@ -20,7 +20,11 @@ def log(tmp_path):
 
 @pytest.mark.parametrize(("wiring", "is_terminal"), [("pty", True), ("file", False)])
 def test_the_log_holds_the_jobs_own_bytes(log, wiring, is_terminal):
-    script = "import os; os.write(1, b'text\\n' * 2000 + bytes(range(256))); os.write(2, b'%r\\n' % os.isatty(1)); os._exit(3)"
+    script = r"""if True:
+        import os
+        os.write(1, b"text\n" * 2000 + bytes(range(256)))
+        os.write(2, b"%r\n" % os.isatty(1))
+        os._exit(3)"""
     with launched([sys.executable, "-c", script], log, wiring) as job:
         assert job.over.wait(30)
     assert log.read_bytes() == b"text\n" * 2000 + bytes(range(256)) + b"%r\n" % is_terminal

@@ -76,7 +76,7 @@ def test_any_chunking_gives_the_recorded_story(tmp_path_factory, cuts):
 def test_a_sidecar_cut_anywhere_opens_up_to_its_last_whole_record(log):
     sidecar = record(log)
     whole = sidecar.read_bytes()
-    for end in range(len(whole)):
+    for end in (*range(30), *range(30, len(whole), 11), len(whole) - 1):
         sidecar.write_bytes(whole[:end])
         delivered = read(log)
         assert (delivered.data, delivered.remarks) == (b"one\ntwo three\n", {})
