@@ -57,7 +57,7 @@ def _spans_cores(mask: CpuMask, topology: Topology | None, of_whole_team: bool =
     if width == 1:
         return False
     if topology and topology.core_masks:
-        return _group_of(mask, topology.core_masks) is None
+        return topology.core_holding(mask) is None
     if topology and topology.cpus_per_core:
         return width > topology.cpus_per_core
     # A whole team on one run of CPUs has been given no places.
@@ -67,13 +67,12 @@ def _spans_cores(mask: CpuMask, topology: Topology | None, of_whole_team: bool =
 def _spanning_numa(host: Host, topology: Topology, setting: Setting) -> Iterator[Fault]:
     if len(topology.numa_masks) < 2:
         return
-    node_masks = tuple(topology.numa_masks.values())
 
     def nodes(mask: CpuMask) -> str:
         return numbered("NUMA node", (node for node, cpus in topology.numa_masks.items() if cpus & mask))
 
     bound = [thread for process in host.processes for thread in process.bound]
-    wide = {mask for mask in {thread.cpus for thread in bound} if mask and _group_of(mask, node_masks) is None}
+    wide = {mask for mask in {thread.cpus for thread in bound} if mask and topology.node_holding(mask) is None}
     if roaming := [thread for thread in bound if thread.cpus in wide]:
         message = f"{whose(roaming)} may move between {nodes(union(wide))}{on(host.name)}"
         advice = f"Keep each thread near its memory: {PIN_THREADS}"
@@ -83,11 +82,11 @@ def _spanning_numa(host: Host, topology: Topology, setting: Setting) -> Iterator
     for process in host.processes:
         if process.rank is not None and process.bound:
             spans[process.rank] = union(thread.cpus or 0 for thread in process.bound), process.bound[0].line
-    straddling = {rank: span for rank, span in spans.items() if _group_of(span[0], node_masks) is None}
+    straddling = {rank: span for rank, span in spans.items() if topology.node_holding(span[0]) is None}
     if host.name and len(spans) > 1 and straddling:
         rank, (cpus, line) = min(straddling.items())
         message = f"rank {rank} straddles {nodes(cpus)}{on(host.name)}"
-        advice = f"Start a multiple of {len(node_masks)} ranks a host"
+        advice = f"Start a multiple of {len(topology.numa_masks)} ranks a host"
         advice += f": {setting.launcher.per_numa_node}" if setting.launcher else ", each within one node"
         others = numbered("rank", straddling.keys() - {rank})
         yield Fault("numa-spanning", "ranks", message, advice, line, cpus, others and f"{others} too")
@@ -105,7 +104,7 @@ def _sharing_cores(host: Host, topology: Topology, setting: Setting) -> Iterator
         groups = host.witnesses() if host.name else ([process] for process in host.processes)
         for processes in groups:
             tenants = [(t.cpus, t) for process in processes for t in process.threads if t.cpus]
-            threads, shared = _on_shared_cores(tenants, cores)
+            threads, shared = _on_shared_cores(tenants, topology)
             if shared:
                 message = f"{whose(threads)} share {count(len(shared), 'core')}{on(host.name)} while {idle:,} idle"
                 spans_processes = len({(thread.rank, thread.pid) for thread in threads}) > 1
@@ -118,7 +117,7 @@ def _sharing_cores(host: Host, topology: Topology, setting: Setting) -> Iterator
                 cpus = union(shared)
                 yield Fault("smt-shared", "cores", message, advice, threads[0].line, cpus, named("CPU", cpus))
                 return
-        ranks, shared = _on_shared_cores([(rank.cpus, rank) for rank in host.silent_ranks if rank.cpus], cores)
+        ranks, shared = _on_shared_cores([(rank.cpus, rank) for rank in host.silent_ranks if rank.cpus], topology)
         if shared and host.name:
             yield _ranks_share_cores(host, ranks, len(shared), idle, union(shared))
     logical = [rank for rank in host.ranks if rank.cores and rank.cores.bit_count() == 1]
@@ -138,13 +137,12 @@ def _ranks_share_cores(host: Host, ranks: Sequence[Rank], shared: int, idle: int
 
 
 def _on_shared_cores(
-    tenants: Sequence[tuple[CpuMask, _Tenant]], cores: tuple[CpuMask, ...]
+    tenants: Sequence[tuple[CpuMask, _Tenant]], topology: Topology
 ) -> tuple[list[_Tenant], list[CpuMask]]:
     """Tenants confined to a core with others, and those cores. Sharing a single CPU is another finding."""
     by_core: dict[CpuMask, list[tuple[CpuMask, _Tenant]]] = defaultdict(list)
-    core_of = {mask: _group_of(mask, cores) for mask in {mask for mask, _ in tenants}}
     for mask, tenant in tenants:
-        if core := core_of[mask]:
+        if core := topology.core_holding(mask):
             by_core[core].append((mask, tenant))
     shared = [c for c, there in by_core.items() if len(there) > 1 and union(m for m, _ in there).bit_count() > 1]
     return [tenant for core in shared for _, tenant in by_core[core]], shared
@@ -166,7 +164,7 @@ def _idle_cores(host: Host, topology: Topology) -> Iterator[Fault]:
         kind = "cores" if topology.scope == "machine" else "allowed cores"
         message = f"{'' if exact else 'at least '}{total - busy:,} of {total:,} {kind}{on(host.name)} have no thread"
         advice = "If the job has the whole host, start more threads or ranks; if not, ask for fewer cores"
-        line = min(entry.line for entry in (*host.threads[:1], *host.ranks[:1]))
+        line = (host.threads[0] if host.threads else host.ranks[0]).line
         yield Fault("cores-idle", "machine", message, advice, line, cpus, named("CPU", cpus) if cpus else "")
 
 
@@ -174,8 +172,3 @@ def _in_use(host: Host) -> CpuMask | None:
     """The OS CPUs that threads may be on, replaced teams' too. None if some could be anywhere."""
     masks = {*(thread.cpus for thread in host.threads), *(rank.cpus for rank in host.silent_ranks)}
     return None if None in masks else union(filter(None, masks))
-
-
-def _group_of(mask: CpuMask, groups: tuple[CpuMask, ...]) -> CpuMask | None:
-    """The one core or node that holds the whole mask."""
-    return next((group for group in groups if not mask & ~group), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from perftui.model.cpus import CpuMask, mask_of
+from perftui.model.cpus import CpuMask, cpus_in, mask_of
 
 
 class Cpu(NamedTuple):
@@ -66,6 +66,21 @@ class Topology:
     def numa_masks(self) -> dict[int, CpuMask]:
         return _group((cpu.numa, cpu.number) for cpu in self.places)
 
+    def core_holding(self, mask: CpuMask) -> CpuMask | None:
+        """The one core that holds the whole mask, if there is one."""
+        return _holder(mask, self._core_of)
+
+    def node_holding(self, mask: CpuMask) -> CpuMask | None:
+        return _holder(mask, self._node_of)
+
+    @cached_property
+    def _core_of(self) -> dict[int, CpuMask]:
+        return {cpu: core for core in self.core_masks for cpu in cpus_in(core)}
+
+    @cached_property
+    def _node_of(self) -> dict[int, CpuMask]:
+        return {cpu: node for node in self.numa_masks.values() for cpu in cpus_in(node)}
+
     @cached_property
     def cpus_per_core(self) -> int | None:
         """The most that any core has."""
@@ -98,6 +113,11 @@ def numbered(spots: Iterable[Spot]) -> list[Cpu]:
         )
         for spot in sorted(spots, key=lambda spot: spot.number)
     ]
+
+
+def _holder(mask: CpuMask, group_of: dict[int, CpuMask]) -> CpuMask | None:
+    group = group_of.get(mask.bit_length() - 1, 0)
+    return None if mask & ~group else group
 
 
 def _group(members: Iterable[tuple[int | None, int]]) -> dict[int, CpuMask]:

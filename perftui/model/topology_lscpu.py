@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from perftui import limits
 from perftui.model.cpus import CpuMask, cpus_in, parse_cpus, union
@@ -15,30 +15,34 @@ TABLE_HEADER = re.compile(
 )
 TABLE_ROW = re.compile(r'(?=[,;"]{0,9}[\d-])(?:[\d,;:. \t"-]|\b[^\W\d]{1,8}\b){1,200}')
 
+_BARE_ROW = re.compile(r"(?:\d{1,6},){3}\d{0,6},,[\d,:]{1,80}")
+_MOST_HEADERS = 8
 _INTEGER = re.compile(r"\d{1,6}", re.ASCII)
 _Field = tuple[str, str]
 
 
 def read_lscpu(lines: Sequence[str], source: str, host: str | None) -> Topology:
     """From stripped lines of `lscpu`, `lscpu -p` or `lscpu -e`; a table says more, so it wins. Raises ValueError."""
-    if spots := _table(lines):
-        return Topology.of(numbered(spots), source, host)
+    headers = (index for index, line in enumerate(lines) if TABLE_HEADER.match(line))
+    tables = [(lines[index], lines[index + 1 :]) for index in islice(headers, _MOST_HEADERS)]
+    # `grep -v '#'` leaves the rows of lscpu -p, known by their empty fifth column.
+    tables.append(("cpu,core,socket,node", list(filter(_BARE_ROW.fullmatch, lines))))
+    for header, rows in tables:
+        if spots := _table(header, rows):
+            return Topology.of(numbered(spots), source, host)
     fields = [(found[1].strip(), found[2].strip()) for found in map(FIELD.fullmatch, lines) if found]
-    return summary_topology(fields, source, host)
+    return _summary(fields, source, host)
 
 
-def _table(lines: Sequence[str]) -> list[Spot]:
-    start = next((index for index, line in enumerate(lines) if TABLE_HEADER.match(line)), None)
-    if start is None:
-        return []
-    separator = next((mark for mark in ",;" if mark in lines[start]), None)
+def _table(header: str, rows: Sequence[str]) -> list[Spot]:
+    separator = next((mark for mark in ",;\t" if mark in header), None)
 
     def cells(line: str) -> list[str]:
         return [cell.strip(' \t"') for cell in line.lstrip('#" ').lower().split(separator)]
 
-    names = cells(lines[start])
+    names = cells(header)
     spots = {}
-    for line in filter(None, lines[start + 1 :]):
+    for line in filter(None, rows):
         if not TABLE_ROW.fullmatch(line):
             break
         row = dict(zip(names, cells(line), strict=False))
@@ -54,13 +58,15 @@ def _table(lines: Sequence[str]) -> list[Spot]:
     return list(spots.values())
 
 
-def summary_topology(fields: Sequence[_Field], source: str, host: str | None) -> Topology:
+def _summary(fields: Sequence[_Field], source: str, host: str | None) -> Topology:
     """From the keys and values of plain `lscpu`. Their order and shapes are the same in every language."""
     shapes = _shapes(fields)
     online = _online(fields)
     if not shapes or not online:
-        raise ValueError("it is not the output of lscpu or lstopo")
+        raise ValueError("it is not the output of lscpu or lstopo, or it is cut short")
     cpus = online.bit_count()
+    if sum(threads * cores * (sockets or cpus) for threads, cores, sockets in shapes) < cpus:
+        raise ValueError(f"its sockets and cores do not add up to its {cpus:,} CPUs; use lscpu -p")
     per_core = max(threads for threads, _, _ in shapes)
     sockets = max((found for _, _, found in shapes if found), default=None)
     uniform = len(shapes) == 1 and not cpus % per_core
@@ -118,7 +124,8 @@ def _share_a_word(first: str, second: str) -> bool:
     def pieces(key: str) -> set[str]:
         words = re.findall(r"\w+", key.lower().replace("cpu", ""))
         ideographs = {letter for letter in key if letter >= "\u3040"}
-        return ideographs | {word[start : start + 3] for word in words for start in range(len(word) - 2)}
+        stems = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
+        return ideographs | stems | {word for word in words if len(word) == 2}
 
     return not pieces(first).isdisjoint(pieces(second))
 

@@ -62,7 +62,7 @@ def _compile(template: str) -> Rule:
         position = found.end()
         if found[0] != "%%":
             letter = found["short"] if found["long"] is None else _SHORT_NAMES.get(found["long"])
-            if letter not in _SHORT_NAMES.values():
+            if letter is None or letter not in _SHORT_NAMES.values():
                 raise refuse(f"{found[0]} is not a field of OMP_AFFINITY_FORMAT")
             fields.append((letter, bool(found["width"])))
             literals.append("")

@@ -17,4 +17,6 @@ class Hydra(Format):
     def bound(self, match: re.Match[str], line: Line) -> Reading:
         # The first digit is CPU 0.
         cpus = bits_of(match[2].replace(" ", "")[::-1], 2)
-        return [RankBound(Rank(line.number, "mpich", int(match[1]), line.host, cpus=cpus))]
+        # The number counts the processes of one host, so a rank label is the better witness.
+        number = int(match[1]) if line.rank is None else line.rank
+        return [RankBound(Rank(line.number, "mpich", number, line.host, cpus=cpus))]

@@ -1,8 +1,10 @@
 """LLVM's and Intel's OpenMP runtime: OMP_DISPLAY_AFFINITY, and its warnings."""
 
 import re
+import string
+import sys
 from collections.abc import Iterable
-from itertools import count, repeat
+from itertools import chain, count, repeat
 
 from perftui.formats.base import Format, Reading, block, rule
 from perftui.formats.binding.masks import HOST, NUMBER, SOUND_CPU_LIST, THREAD_ID, keeps_bad_masks, thread_bound
@@ -13,6 +15,7 @@ from perftui.model.placement_events import ThreadsBound
 from perftui.model.placement_packed import threads_from
 
 _BOUND = " bound to OS proc set "
+_WORDING = f"{string.ascii_letters}:{{}}".encode()
 _PLAIN = rf"pid {NUMBER} tid {NUMBER} thread {NUMBER}{_BOUND}\{{{SOUND_CPU_LIST}\}}\n"
 
 
@@ -37,12 +40,13 @@ class Libomp(Format):
 
     @block("OMP: pid ", f"OMP: {_PLAIN}")
     def many_bound(self, text: str, first_line: int) -> Reading:
-        return _stretch(_words(text), 8, repeat(None), first_line)
+        return _stretch(text.encode().translate(None, _WORDING).decode().split(), repeat(None), first_line)
 
     @block("OMP: host ", f"OMP: host {HOST} {_PLAIN}")
     def many_bound_on_hosts(self, text: str, first_line: int) -> Reading:
-        words = _words(text)
-        return _stretch(words, 10, words[2::10], first_line)
+        words = text.replace(_BOUND + "{", " ").replace("}\n", " ").split()
+        fields = list(chain.from_iterable(zip(words[4::10], words[6::10], words[8::10], words[9::10], strict=True)))
+        return _stretch(fields, map(sys.intern, words[2::10]), first_line)
 
     @rule(("OMP: Warning #", "OMP: Error #", "OMP: System error #"), r"OMP: (?:Warning|Error|System error) #\d.*")
     def warned(self, match: re.Match[str], line: Line) -> Reading:
@@ -53,13 +57,17 @@ class Libomp(Format):
         return [Noticed("warning", "OpenMP", match[0], continues=True)]
 
 
-def _words(text: str) -> list[str]:
-    return text.replace(_BOUND + "{", " ").replace("}\n", " ").split()
-
-
-def _stretch(words: list[str], width: int, hosts: Iterable[str | None], first_line: int) -> Reading:
-    """Each line has `width` words, and ends in: pid P tid T thread N CPUS."""
-    pids, tids, numbers = (map(int, words[width - back :: width]) for back in (6, 4, 2))
-    cpus = map(parse_cpus, words[width - 1 :: width])
-    rest = map(repeat, (None, "libomp", None, False, False))
-    return [ThreadsBound(list(threads_from((count(first_line), cpus, pids, tids, numbers, hosts, *rest))))]
+def _stretch(fields: list[str], hosts: Iterable[str | None], first_line: int) -> Reading:
+    """Each line has given four fields: pid, tid, thread number and CPUs."""
+    pids = fields[::4]
+    same_pid = pids.count(pids[0]) == len(pids)
+    columns = (
+        count(first_line),
+        map(parse_cpus, fields[3::4]),
+        repeat(int(pids[0])) if same_pid else map(int, pids),
+        map(int, fields[1::4]),
+        map(int, fields[2::4]),
+        hosts,
+    )
+    rest = repeat(None), repeat("libomp"), repeat(None), repeat(False), repeat(False)
+    return [ThreadsBound(list(threads_from((*columns, *rest))))]
