@@ -203,7 +203,7 @@ class Nsys(Format):
 
     @rule(
         ("Report file moved to", "Saved report file to"),
-        rf'(?:^(?:Exporting )?[\]=\d% ]{{0,200}})?(Report file moved|Saved report file) to "([^"]{{1,4096}})"',
+        r'(?:^(?:Exporting )?[\]=\d% ]{0,200})?(Report file moved|Saved report file) to "([^"]{1,4096})"',
     )
     def moved(self, match: re.Match[str], line: Line) -> Reading:
         path = _PATH.match(match[2])
