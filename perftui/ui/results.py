@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from perftui.model.run import Run
+from perftui.results.nsys_reports import has_tables
 from perftui.ui.canvas import Canvas, set_titles
 from perftui.ui.lines import Line, gap, meter, span, width_of, wrap
 from perftui.ui.look import Look
@@ -121,6 +122,7 @@ class ResultsPane(Widget):
         return self
 
     def show(self, run: Run | None, can_export: bool) -> None:
+        can_export = can_export and run is not None and not has_tables(run)
         if run is not self._run or can_export != self._can_export:
             self._run, self._can_export = run, can_export
             self._tabs = tabs_of(run) if run else []
