@@ -249,7 +249,7 @@ def many_hosts(rng):
             cpus = [40] if node == 41 and local in (5, 6) else range(8 * local, 8 * local + 8)
             lines.append(srun_task(f"n{node + 1:03}", 8 * node + local, local, 9000 + 10 * local, cpus))
     rng.shuffle(lines)
-    return "".join(lines)
+    return lscpu(2, 32) + "".join(lines)
 
 
 SAMPLES = {"demo": demo, "smt-fault": smt_fault, "768-cpus": big_machine, "many-hosts": many_hosts}

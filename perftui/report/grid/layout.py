@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeVar
 from perftui.report.grid.machine import Cache, Core, Machine, Node, Section
 
 NUMA_RULE, L3_RULE, _RULER = "║", "│", " "
+# Blank lines are a luxury: they must not crowd out the legend and the words below the grid.
+_ROOM_FOR_WORDS = 2
 _BLOCK_SIZES = (8, 6, 7, 10, 9, 5)
 
 _T = TypeVar("_T")
@@ -85,7 +87,7 @@ def lay_out(machine: Machine, label_widths: tuple[int, ...], meters: bool, width
     for cut in _cuts(label_widths, meters):
         if machine.cpus.bit_count() * (cut.width + cut.gap) <= width * height:
             layout = _arrange(machine, cut, width)
-            if len(layout.lines) <= height and layout.width <= width:
+            if len(layout.lines) + cut.airy * _ROOM_FOR_WORDS <= height and layout.width <= width:
                 return layout
     # The last column is left for a scroll bar.
     return _arrange(machine, Cut(1, 0), width - 1)

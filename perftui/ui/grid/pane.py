@@ -8,7 +8,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
-from perftui.model.cpus import CpuMask
+from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import Placement, short_host
 from perftui.model.samples import Sample
 from perftui.report.grid import words
@@ -17,6 +17,7 @@ from perftui.report.grid.hosts import Host, Occupant, hosts_of
 from perftui.report.grid.marks import Row, Span, in_ascii
 from perftui.report.grid.overview import Fold, fold, headline
 from perftui.report.grid.search import Match, matches
+from perftui.report.grid.sharing import sharing_on
 from perftui.ui.canvas import Scroller, set_titles
 from perftui.ui.grid.ink import paint
 from perftui.ui.grid.picture import Picture
@@ -84,10 +85,13 @@ class GridPane(Scroller):
         return bool(found)
 
     def point_at(self, host: str | None, cpus: CpuMask) -> None:
+        """Without `cpus`, as for a finding about logical cores, at whatever is shared on the host."""
         named = (candidate for candidate in self._hosts if short_host(candidate.name) == short_host(host))
         unnamed = (candidate for candidate in self._hosts if candidate.name is None)
         if self._hosts:
-            self._go_to(Match(next(named, None) or next(unnamed, None) or self._board.host, cpus))
+            found = next(named, None) or next(unnamed, None) or self._board.host
+            proven, possible = sharing_on(found)
+            self._go_to(Match(found, cpus or union(proven or possible)))
 
     def _catch_up(self) -> None:
         self._rest = None

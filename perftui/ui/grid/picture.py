@@ -34,4 +34,4 @@ class Picture:
             self.key = self.drawing.key(self.width)
         self.height = min(height, self.length + self.word_lines + bool(self.key))
         self.body_height = max(1, min(self.length, height - self.word_lines))
-        self.legend = "" if self.key or not self.drawing else text_of(self.drawing.legend())
+        self.legend = "" if self.key else text_of(drawing.legend())

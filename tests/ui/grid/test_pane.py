@@ -93,6 +93,13 @@ async def test_any_host_opens_from_the_overview():
         assert "CPU 40: ranks 333-334" in text(pane)
 
 
+async def test_a_finding_about_logical_cores_leads_to_them():
+    ranks = [Rank(n, "openmpi", n, "n01", cores=1 << core, hwthreads=1 << core) for n, core in enumerate((0, 2, 2))]
+    async with showing(Placement(ranks=ranks)) as (pane, _):
+        pane.point_at("n01", 0)
+        assert "Logical core 2: ranks 1-2" in text(pane)
+
+
 async def test_what_was_pointed_at_is_dropped_with_its_run():
     async with showing(placement_of("smt-fault")) as (pane, _):
         pane.point_at("n07", 0b11 << 16)
