@@ -127,7 +127,7 @@ class _Attached(Wrapper):
         run_together([lambda _: self.inner.run(deliver, done), sample], done)
         if not stop.is_set():
             emit(JobEnded())
-            emit(Remark("job", f"pid {self._pid} has ended"))
+            emit(Remark("job", ""))
             emit(Status("ended"))
 
 

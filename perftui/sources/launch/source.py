@@ -6,7 +6,6 @@ from collections.abc import Callable
 from perftui.model.events import JobEnded
 from perftui.sources.base import Emit, Message, Remark, Source, Status
 from perftui.sources.file import FileSource
-from perftui.sources.launch.control import ending_summary
 from perftui.sources.launch.launcher import KeptJob
 from perftui.sources.recording.playback import Playback
 from perftui.sources.threads import run_together
@@ -51,7 +50,7 @@ class LaunchedSource(Wrapper):
         run_together([follow, lambda _: self._hear_keeper(emit, stop, done)], done)
         if (ended := self.kept.ended) and not (self._told_end or stop.is_set()):
             emit(ended)
-            emit(Remark("job", ending_summary(ended)))
+            emit(Remark("job", ""))
             emit(Status("ended"))
 
     def _hear_keeper(self, emit: Emit, stop: threading.Event, done: threading.Event) -> None:

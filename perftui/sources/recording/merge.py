@@ -145,7 +145,7 @@ class Merge:
                 if self.job:
                     self.job.has_ended = True
                 self._emit(record)
-                self._emit(Remark("job", ending_summary(record)))
+                self._emit(Remark("job", ""))
 
     def _on_launched(self, launched: Launched) -> None:
         self._launched = launched

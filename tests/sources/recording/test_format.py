@@ -87,7 +87,7 @@ def test_every_released_version_still_opens(version):
     log = RECORDINGS / f"version-{version}.log"
     delivered = read(log)
     assert delivered.data == log.read_bytes()
-    assert delivered.remarks == {"job": "exit status 3"}
+    assert (delivered.remarks, delivered.of(JobEnded)[0].exit_status) == ({}, 3)
     assert all(chunk.arrived for chunk in delivered.of(Chunk))
     assert delivered.of(Topology)[0].cpus == 2
     assert [thread.cpus for thread in delivered.of(Sample)[3].threads if thread.name == "omp_work"] == [1, 1]
@@ -107,4 +107,4 @@ def test_the_documented_check_is_the_one_written():
 
 def test_a_real_generation_was_recorded_token_by_token():
     chunks = read(RECORDINGS / "llama.log").of(Chunk)
-    assert sum(len(chunk.data) < 20 for chunk in chunks) > 30
+    assert sum(len(chunk.data) < 20 for chunk in chunks) > 120
