@@ -26,7 +26,7 @@ class Picker(TerminalApp[int | None]):
 
     def compose(self) -> ComposeResult:
         menu = Menu(self._entries, compact=True)
-        menu.styles.height = len(self._entries) + 4
+        menu.styles.height = len(self._entries) + 2
         set_titles(menu, "perftui: what would you like to watch?", "↑↓ move · enter open · q quit")
         yield menu
 

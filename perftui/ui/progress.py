@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from perftui.framing.sanitise import one_line
 from perftui.model.run import Artifact, Bar, Run
 from perftui.ui.canvas import Scroller, set_titles
-from perftui.ui.lines import Line, gap, progress_bar, shorten, span, spread
+from perftui.ui.lines import Line, gap, progress_bar, shorten, span, spread, width_of
 from perftui.ui.tab import stepped
 from perftui.units import age, duration
 
@@ -78,7 +78,8 @@ class ProgressPane(Scroller):
                 glyph, style = (glyphs.error, look.error) if run.status == "failed" else (glyphs.open, look.muted)
             line, name, note = [span(glyph + " ", style)], one_line(bar.name[:200]), self._note(bar, run)
             if bar.percent is None:
-                line.append(span(name, look.text))
+                leader = width - cell_len(name) - width_of(note) - 4 if note else 0
+                line += [span(name, look.text), span(f" {glyphs.idle}" * ((leader + 1) // 2), look.faint)]
             else:
                 # Reports of one run differ at the end of their names.
                 name = name if cell_len(name) <= name_width else name.removeprefix(run.name + ".") or name

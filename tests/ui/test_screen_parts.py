@@ -1,0 +1,117 @@
+"""The pieces that the panes are made of."""
+
+import random
+
+import pytest
+from rich.cells import cell_len
+from textual.geometry import Region
+
+from perftui.ui.arrangement import Need, arrange
+from perftui.ui.canvas import Canvas
+from perftui.ui.lines import fit, progress_bar, shorten, span, width_of, wrap
+from perftui.ui.look import colour_depth, make_look
+from perftui.ui.prose import looks_like_markdown, prose_rows
+from perftui.ui.table import Column, Table
+from perftui.ui.themed import ThemedApp
+
+LOOK = make_look("dark", "full", False)
+
+
+def plain(line):
+    return "".join(segment.text for segment in line)
+
+
+def test_wrapping_loses_nothing_and_never_overflows():
+    rng = random.Random(1)
+    for _ in range(2000):
+        line = [span("".join(rng.choices("ab  語e\u0301", k=rng.randrange(30)))) for _ in range(rng.randrange(4))]
+        width = rng.randrange(2, 25)
+        rows = wrap(line, width, indent=rng.randrange(4))
+        assert all(width_of(row) <= width for row in rows)
+        assert "".join(map(plain, rows)).replace(" ", "") == plain(line).replace(" ", "")
+        assert width_of(fit(line, width, LOOK)) == width
+        assert cell_len(shorten(plain(line), width, LOOK, keep_end=rng.random() < 0.5)) <= width
+
+
+@pytest.mark.parametrize(
+    ("fraction", "bar"), [(-1, "────"), (float("nan"), "────"), (0.4, "━╸──"), (0.999, "━━━╸"), (7, "━━━━")]
+)
+def test_a_bar_is_full_only_when_the_work_is(fraction, bar):
+    assert plain(progress_bar(fraction, 4, LOOK.ok, LOOK)) == bar
+
+
+@pytest.mark.parametrize("text", ["a**2 + b**2", "*** ERROR ***", "rm *.o *.a", "x = ******", "`quoted' `too'"])
+def test_program_output_is_not_taken_for_markdown(text):
+    assert not looks_like_markdown(text)
+    assert plain(prose_rows(text, 80, LOOK, True, False)[0]) == text
+
+
+@pytest.mark.parametrize(
+    ("environ", "depth"),
+    [
+        ({"TERM": "xterm-256color", "NO_COLOR": "1"}, "none"),
+        ({"TERM": "tmux-256color", "NO_COLOR": ""}, "full"),
+        ({"TERM": "screen", "COLORTERM": "truecolor"}, "full"),
+        ({"TERM": "linux"}, "16"),
+    ],
+)
+def test_colour_depth(environ, depth):
+    assert colour_depth(environ) == depth
+
+
+def test_the_panes_tile_the_screen():
+    rng = random.Random(1)
+    for _ in range(3000):
+        area = Region(0, 2, rng.randrange(1, 260), rng.randrange(1, 70))
+        names = [n for n in ("progress", "runs", "text", "threads", "results", "findings") if rng.random() < 0.6]
+        needs = {name: Need(lambda _, n=rng.randrange(3, 40): n, rng.choice([3, 3, 8])) for name in names}  # noqa: B008
+        cells, log = rng.choice([0, 8, 400, 5000]), rng.random() < 0.8
+
+        def grid(width, height, cells=cells):
+            return min(width, 60), min(height, cells // max(1, min(width, 60)) + 5)
+
+        regions = list(arrange(area, needs, grid if cells else None, log).values())
+        assert sum(region.area for region in regions) == (area.area if names or cells or log else 0)
+        assert all(area.contains_region(region) and region.area for region in regions)
+        assert not any(one.overlaps(other) for n, one in enumerate(regions) for other in regions[:n])
+
+
+async def test_a_table_formats_only_its_visible_rows_and_sorts_unknowns_last():
+    formatted = set()
+    columns = [
+        Column("name", lambda row: formatted.add(row) or f"row {row}", flexible=True),
+        Column("value", str, value=lambda row: row or None, bar=True),
+    ]
+    async with ThemedApp().run_test(size=(40, 10)) as pilot:
+        await pilot.app.mount(table := Table())
+        table.show(columns, range(100_000), identity=lambda row: row)
+        table.focus()
+        await pilot.press("G", "k")
+        assert table.current == 99_998
+        assert len(formatted) < 30
+        table.show(columns, range(99_990, 100_000), identity=lambda row: row)
+        assert table.current == 99_998
+        table.show(columns, range(4))
+        await pilot.click(offset=(14, 0))
+        assert list(table.rows) == [3, 2, 1, 0]
+        await pilot.press("S")
+        assert list(table.rows) == [1, 2, 3, 0]
+
+
+async def test_a_canvas_repaints_only_the_cells_that_changed(monkeypatch):
+    class Ticking(Canvas):
+        seconds = 1
+
+        def draw(self, width, height):
+            return [[span("steady")], [span(f"after {self.seconds} s")]]
+
+    async with ThemedApp().run_test() as pilot:
+        await pilot.app.mount(canvas := Ticking())
+        await pilot.pause()
+        canvas.render_line(0)
+        asked = []
+        monkeypatch.setattr(canvas, "refresh", lambda *regions, **_: asked.append(regions))
+        canvas.repaint()
+        canvas.seconds = 2
+        canvas.repaint()
+        assert asked == [(Region(6, 1, 1, 1),)]

@@ -1,0 +1,62 @@
+"""What only a real terminal shows: modes, signals and redirection."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.support import PERFTUI
+from tests.terminal import Terminal
+from tests.ui.screen_rig import THREE_RUNS
+
+
+@pytest.fixture
+def log(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    (tmp_path / "job.log").write_text(THREE_RUNS)
+    return tmp_path / "job.log"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_it_with_the_terminal_restored(log, number):
+    with Terminal([PERFTUI, log]) as terminal:
+        terminal.wait("pageable")
+        terminal.process.send_signal(number)
+        assert terminal.exit_status() == 128 + number
+        assert terminal.is_restored()
+
+
+def test_it_draws_with_stderr_redirected_and_survives_odd_keys(log):
+    with Terminal(["sh", "-c", 'exec "$0" "$1" --no-mouse 2>"$1.err"', PERFTUI, log]) as terminal:
+        terminal.wait("pageable")
+        os.write(terminal.master, b"\xe9\xff\xfel")
+        terminal.wait("esc back")
+        terminal.send("\x1b")
+        terminal.wait("Cores")
+        terminal.send("c")
+        terminal.wait("clipboard")
+        terminal.send("\x03")
+        assert terminal.exit_status() == 0
+        assert terminal.is_restored()
+        assert b"\x1b]52;c;" in terminal.output
+        assert b"\x1b[?1000h" not in terminal.output
+    assert log.with_suffix(".log.err").read_text() == ""
+
+
+def test_ctrl_z_gives_the_terminal_back_until_it_is_continued(log):
+    with Terminal([PERFTUI, log]) as terminal:
+        terminal.wait("pageable")
+        terminal.send("\x1a")
+        process = psutil.Process(terminal.process.pid)
+        for _ in range(600):
+            if process.status() != psutil.STATUS_STOPPED:
+                terminal.read(0.05)
+        terminal.text()
+        assert terminal.is_restored()
+        process.resume()
+        with open(log, "a") as job:
+            job.write("back again\n")
+        terminal.wait("back again")
+        terminal.send("q")
+        assert terminal.exit_status() == 0

@@ -1,0 +1,317 @@
+"""The screen as a person uses it, on a real session."""
+
+import random
+import re
+from contextlib import nullcontext
+from xml.etree import ElementTree
+
+import pytest
+
+from perftui.errors import PerftuiError
+from perftui.model.events import JobEnded
+from perftui.settings import ScreenOptions
+from perftui.sources.base import Opened, Remark, Status
+from perftui.ui.keys import COMMANDS
+from perftui.ui.picker import Picker
+from tests.support import perftui
+from tests.ui.screen_rig import THREE_RUNS, Script, bindings, nsys_run, showing
+
+NUMBERED = "".join(f"line {number} of the log\n" for number in range(1, 501))
+HOSTILE = "[/tmp/x] [bold]\x1b]0;title\x07\x1b[2J\x9b31m\u202e 日本語 e\u0301 \uffff"
+
+
+async def test_192_cpus_fit_with_progress_and_text_at_80x24():
+    async with showing(nsys_run("big", 1, range(192)), size=(80, 24)) as screen:
+        assert len(re.findall("■", "\n".join(re.findall(r"│ +\d+\D[ ■┊]+", screen.text("cores"))))) == 192
+        assert "100%" in screen.text("progress")
+        assert "output of big" in screen.text("text")
+        assert "192 threads on 192 CPUs" in screen.text().split("\n")[1]
+
+
+async def test_768_cpus_need_no_scrolling_at_160x48():
+    async with showing(nsys_run("big", 1, range(768)), size=(160, 48)) as screen:
+        assert {"cores", "progress", "text"} <= set(screen.board.shown)
+        assert "┃" not in screen.text("cores")
+
+
+async def test_panes_take_room_only_once_they_have_something():
+    source = Script()
+    async with showing(source) as screen:
+        source.write("hello")
+        await screen.until("hello", "text")
+        assert not {"cores", "progress", "runs"} & set(screen.board.shown)
+        assert "OMP_DISPLAY_AFFINITY" in screen.text()
+        source.write(" world\n" + bindings(range(4)))
+        await screen.until("4 threads on 4 CPUs", "cores")
+        assert "hello world" in screen.text("text")
+
+
+async def test_trailing_junk_does_not_hide_the_last_run():
+    async with showing(THREE_RUNS + "Log In to Comment\n") as screen:
+        assert re.search("output of pageable.*after the run.*Log In to Comment", screen.text("text"), re.S)
+        assert "pageable" in screen.text("progress")
+
+
+async def test_a_picked_run_stays_while_new_ones_come_until_escape():
+    source = Script(THREE_RUNS)
+    async with showing(source, size=(120, 36)) as screen:
+        await screen.until("Run 2: 3 threads")
+        await screen.click("pinned", "runs")
+        await screen.until("output of pinned", "text")
+        await screen.until("none shared.*1 finding in other runs")
+        source.write(nsys_run("fourth", 1, pid=10))
+        await screen.until("run 1 of 4")
+        await screen.press("escape")
+        await screen.until("output of fourth", "text")
+
+
+async def test_runs_sort_by_a_clicked_heading():
+    async with showing(THREE_RUNS, size=(160, 40)) as screen:
+        await screen.click("real", "runs")
+        await screen.until(r"crowded.*\n.*pageable.*\n.*pinned", "runs")
+        assert "output of pageable" in screen.text("text")
+
+
+async def test_two_marked_runs_are_compared():
+    async with showing(THREE_RUNS) as screen:
+        await screen.press("m", "k", "k", "m")
+        await screen.until(r"(?s)A  pageable.*B  pinned")
+
+
+async def test_a_finding_leads_to_its_cells_and_its_line():
+    async with showing(THREE_RUNS) as screen:
+        await screen.press("f")
+        await screen.until("cpu-oversubscribed", "findings")
+        await screen.press("enter")
+        await screen.until("CPU 1: ", "cores")
+        assert "run 2 of 3" in screen.text()
+        await screen.press("f", "l")
+        await screen.until(r"✖ OMP: pid 8 .* set \{1\}", "log")
+
+
+async def test_one_search_finds_a_thread_or_else_log_text():
+    async with showing(NUMBERED + bindings(range(191, -1, -1)) + NUMBERED, size=(80, 24)) as screen:
+        await screen.search("thread 77")
+        await screen.until("CPU 114: thread 77", "cores")
+        await screen.search("line 40 of")
+        await screen.until(" 40  line 40 of", "log")
+        await screen.press("n")
+        await screen.until("732  line 40 of", "log")
+        await screen.press("n")
+        await screen.until("went round")
+        await screen.search("no such words")
+        await screen.until("Not found: no such words")
+
+
+@pytest.mark.parametrize(("pane", "keys"), [("log", "l"), ("text", "z")])
+async def test_scrolling_back_holds_still_and_the_end_follows_again(pane, keys):
+    source = Script(NUMBERED)
+    async with showing(source) as screen:
+        await screen.press(*keys, "g")
+        await screen.until("line 1 of", pane)
+        source.write("news\n")
+        await screen.until(lambda: screen.app.tabs[0].view.lines == 501)
+        await screen.settle()
+        assert "line 1 of" in screen.text(pane)
+        await screen.press("G")
+        await screen.until("news", pane)
+
+
+async def test_a_log_that_begins_anew_drops_the_old_lines():
+    source = Script(THREE_RUNS)
+    async with showing(source) as screen:
+        await screen.press("l")
+        source.tell(Opened(reason="truncated"), Status("following"))
+        source.write("fresh start\n")
+        await screen.until("1  fresh start", "log")
+        assert "OMP" not in screen.text("log")
+        assert "truncated" in screen.text()
+
+
+async def test_zooming_and_hiding():
+    async with showing(THREE_RUNS, hide=("log",)) as screen:
+        assert "log" not in screen.board.shown
+        await screen.press("z")
+        assert list(screen.board.shown) == ["cores"]
+        await screen.press("z", "H")
+        assert "cores" not in screen.board.shown
+        await screen.press("U")
+        assert "cores" in screen.board.shown
+
+
+async def test_copy_sends_the_path_and_shows_it_whole():
+    name = "long" * 40
+    async with showing(nsys_run(name, 1), size=(80, 24)) as screen:
+        await screen.press("c")
+        await screen.until(lambda: f"/scratch/{name}.nsys-rep" in screen.text().replace("\n", ""))
+        assert screen.app.clipboard == f"/scratch/{name}.nsys-rep"
+
+
+async def test_a_replay_obeys_keys_and_the_mouse():
+    async with showing(THREE_RUNS, replay=True) as screen:
+        await screen.press("space", "G")
+        await screen.until("(?s)paused  run 3 of 3.* 100%  synthetic pacing")
+        await screen.press("g")
+        await screen.until("  0%  synthetic")
+        assert "pinned" not in screen.text()
+        await screen.press("plus", "right_curly_bracket")
+        await screen.until("(?s)Run 2: .* 2× ")
+        await screen.pilot.click(offset=(76, 30))
+        await screen.until("run 3 of 3")
+
+
+async def test_a_paused_live_view_holds_still_while_the_log_grows():
+    source = Script()
+    async with showing(source) as screen:
+        source.write("before\n")
+        await screen.until("before", "text")
+        await screen.press("space")
+        await screen.until("paused")
+        source.write("after\n")
+        await screen.pilot.pause(0.2)
+        assert "after" not in screen.text()
+        await screen.press("G")
+        await screen.until("after", "text")
+
+
+async def test_each_tab_shows_its_verdict():
+    async with showing(Script(nsys_run("good", 1), "a/good.log"), Script(THREE_RUNS, "b/bad.log")) as screen:
+        await screen.until("1 ✔ good.log  2 ✖ bad.log")
+        await screen.press("2")
+        await screen.until("output of pageable")
+        await screen.click("good.log")
+        await screen.until("output of good")
+
+
+async def test_a_lost_connection_never_looks_live(monkeypatch):
+    source = Script(THREE_RUNS)
+    async with showing(source) as screen:
+        source.tell(Status("reconnecting", "the connection was reset"))
+        await screen.until("Not live, reconnecting: the connection was reset")
+        assert "following" not in screen.text()
+
+        def refuse():
+            source.log_in = lambda: source.tell(Status("following"))
+            raise PerftuiError("login1 refused the password")
+
+        source.log_in = refuse
+        monkeypatch.setattr(screen.app, "suspend", nullcontext)
+        source.tell(Status("needs-login", "login1 wants a password"))
+        await screen.until("Press a to log in again")
+        await screen.press("a")
+        await screen.until("login1 refused the password")
+        await screen.press("a")
+        await screen.until("following")
+
+
+class Job:
+    stops = 0
+    alive = True
+
+    def running(self):
+        return self.alive
+
+    def stop(self):
+        self.stops += 1
+
+
+@pytest.mark.parametrize("keys", [("q", "enter"), ("ctrl+c", "ctrl+c"), ("q", "escape", "q", "l")])
+async def test_quitting_leaves_the_job_running_by_default(keys):
+    source = Script("working\n")
+    source.job = Job()
+    async with showing(source) as screen:
+        await screen.press(keys[0])
+        await screen.until("The job is still running")
+        await screen.press(*keys[1:])
+        assert (screen.app.return_code, source.job.stops) == (0, 0)
+
+
+async def test_stopping_the_job_waits_for_its_end():
+    source = Script("working\n")
+    source.job = Job()
+    async with showing(source) as screen:
+        await screen.press("q", "s")
+        await screen.until("Stopping: waiting")
+        assert (screen.app.return_code, source.job.stops) == (None, 1)
+        source.job.alive = False
+        await screen.until(lambda: screen.app.return_code == 0)
+
+
+@pytest.mark.parametrize("bell", [True, False])
+async def test_the_bell_rings_for_news_only(bell, monkeypatch):
+    source, rings = Script(THREE_RUNS), []
+    monkeypatch.setattr("perftui.ui.app.PerftuiApp.bell", lambda app: rings.append(app.tabs[0].view.job.ended))
+    async with showing(source, bell=bell) as screen:
+        source.write(nsys_run("fourth", 1, [2, 2], pid=10))
+        await screen.until("Run 4: ")
+        source.tell(JobEnded(exit_status=0))
+        await screen.until("exit 0")
+        assert rings == [False, True] * bell
+
+
+async def test_the_palette_runs_a_command():
+    async with showing(THREE_RUNS) as screen:
+        await screen.press("colon", *"light theme")
+        await screen.until(r"light theme.*\n.*\n.*T +Dark or light theme")
+        await screen.press("enter")
+        await screen.until(lambda: screen.app.look.theme == "light")
+        await screen.settle()
+        assert screen.strips()[1]._segments[0].style.bgcolor.name == "#fafafa"
+
+
+async def test_saving_never_overwrites(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("perftui.ui.picture.time.strftime", lambda *_: "shot")
+    (tmp_path / "shot.svg").write_text("mine")
+    async with showing(THREE_RUNS + HOSTILE) as screen:
+        await screen.press("ctrl+s")
+        await screen.until("Saved shot-2.svg")
+    assert (tmp_path / "shot.svg").read_text() == "mine"
+    assert "pageable" in "".join(ElementTree.parse(tmp_path / "shot-2.svg").getroot().itertext())
+
+
+def test_report_draws_the_dashboard_as_svg(tmp_path):
+    (tmp_path / "job.log").write_text(THREE_RUNS)
+    done = perftui("report", tmp_path / "job.log", "--format", "svg")
+    words = "".join(ElementTree.fromstring(done.stdout).itertext())
+    assert all(word in words for word in ("Cores", "Runs", "crowded", "Log"))
+    assert "https://" not in done.stdout.replace("https://www.textualize.io", "")
+
+
+async def test_the_picker_returns_the_chosen_entry():
+    picker = Picker([("new.log", "1 s ago"), ("[/old].log\x1b[2J", "1 h ago")], ScreenOptions())
+    async with picker.run_test() as pilot:
+        await pilot.press("j", "enter")
+    assert picker.return_value == 1
+
+
+@pytest.mark.parametrize(("depth", "ascii"), [("none", True), ("16", False)])
+async def test_outside_text_stays_text_in_every_view(depth, ascii):
+    source = Script(THREE_RUNS + nsys_run("[x]", 1, pid=10) + f"OMP: Warning #1: {HOSTILE}\n{HOSTILE}\n", HOSTILE)
+    source.tell(Remark("job", HOSTILE), Remark("note", HOSTILE), Status("reconnecting", HOSTILE))
+    async with showing(source, Script("", HOSTILE), size=(140, 40), depth=depth, ascii=ascii) as screen:
+        await screen.until("Not live")
+        for key in ("U", "l", "f", "r", "t", "?"):
+            await screen.press(key)
+            await screen.settle()
+            text = screen.text()
+            assert key == "?" or "[/tmp/x] [bold]" in text
+            assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", text)
+            assert text.isascii() == ascii
+            assert all(strip.cell_length == 140 for strip in screen.strips())
+            inks = {ink for strip in screen.strips() for _, s, _ in strip if s for ink in (s.color, s.bgcolor) if ink}
+            assert all(ink.is_default or (depth == "16" and ink.is_system_defined) for ink in inks)
+
+
+@pytest.mark.parametrize("log", ["", THREE_RUNS + HOSTILE], ids=["empty", "runs"])
+async def test_any_keys_at_any_size_leave_a_working_screen(log):
+    rng = random.Random(1)
+    keys = [key.keys.split(",")[0] for key in COMMANDS if key.shown not in ("q ^C", "^S", ":", "T")]
+    keys += ["up", "down", "left", "right", "enter", "s", "S", "pageup", "end"]
+    async with showing(log) as screen:
+        for size in [(20, 5), (1, 1), (7, 60), (200, 3), (64, 9)]:
+            await screen.pilot.resize_terminal(*size)
+            await screen.press(*rng.sample(keys, 10), "escape")
+        await screen.pilot.resize_terminal(80, 24)
+        await screen.press("escape", "escape")
+        await screen.until("perftui  job.log")
