@@ -1,11 +1,13 @@
 """Finds the lines worth parsing: those that hold one of a set of literals."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 # Below this, compiling for hyperscan costs more than it saves.
 _WORTH_COMPILING = 256 << 10
+_FIRST_WINDOW = 512
 
 
 class AnchorScanner:
@@ -36,6 +38,32 @@ class AnchorScanner:
                 found.append(position)
                 position = data.find(anchor, position + len(anchor))
         return sorted(found)
+
+
+class Hits:
+    """The anchors of one block, scanned for only as they are asked for: tool lines in a row need no scan."""
+
+    def __init__(self, scanner: AnchorScanner, block: bytes, *, sparse: bool) -> None:
+        self._scanner, self._block = scanner, block
+        self._window = len(block) if sparse else _FIRST_WINDOW
+        self._start = self._end = 0
+        self._found: list[int] = []
+
+    def next(self, position: int) -> int | None:
+        """A position within the first line from `position` on that holds an anchor."""
+        while True:
+            index = bisect_left(self._found, position - self._start)
+            if index < len(self._found):
+                return self._start + self._found[index]
+            if position > self._end:
+                self._window = _FIRST_WINDOW
+            self._start = max(position, self._end)
+            if self._start >= len(self._block):
+                self._found = []
+                return None
+            self._end = self._block.find(b"\n", self._start + self._window) + 1 or len(self._block)
+            self._found = self._scanner.positions(self._block[self._start : self._end])
+            self._window *= 8
 
 
 @lru_cache(maxsize=4)

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from perftui import limits
 
+# Blocks this small stay in the processor's cache through the several passes over them.
+_BLOCK_BYTES = 128 << 10
+
 
 @dataclass
 class Framer:
@@ -20,7 +23,9 @@ class Framer:
         start = 0
         while start < len(data):
             # With no more than the limit in hand, an overlong line always breaks at the same byte.
-            end = start + limits.LINE_BYTES - len(self.open_line)
+            end = start + min(_BLOCK_BYTES, limits.LINE_BYTES - len(self.open_line))
+            # Stopping at a line end leaves nothing to join to the next block, which saves copying it.
+            end = data.rfind(b"\n", start, end) + 1 or end
             held = self.open_line + data[start:end]
             start = end
             # A last CR or two may yet turn out to belong to a line end.
@@ -30,12 +35,18 @@ class Framer:
             if not cut and len(held) == limits.LINE_BYTES:
                 cut = len(held)
             block, self.open_line = held[:cut], held[cut:]
-            if b"\r" in block:
-                block = block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")
             if block:
-                yield block
+                yield _with_plain_ends(block)
 
     def finish(self) -> bytes:
         """The last line, for a log that ends without a newline."""
         last, self.open_line = self.open_line.rstrip(b"\r"), b""
         return last + b"\n" if last else b""
+
+
+def _with_plain_ends(block: bytes) -> bytes:
+    # Looking for one byte is far quicker than for two.
+    first = block.find(b"\r")
+    if first < 0 or block.find(b"\r\n", first, block.rfind(b"\r") + 2) < 0:
+        return block
+    return block.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n")

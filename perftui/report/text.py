@@ -73,11 +73,17 @@ def outcome_lines(run: Run) -> list[str]:
         for t in run.transfers
         if t.bytes and t.seconds and t.gb_per_s
     ]
+    figures = [f"{figure.label}: {figure.value}" for figure in run.figures] or [
+        f"{name}: {value:g}" for name, value in run.metrics.items() if name not in _RATES
+    ]
     return [
         *_labelled("time", [times] if times else []),
         *_labelled("rates", [rates] if rates else []),
         *_labelled("transfers", transfers),
-        *_labelled("metrics", _some([f"{one_line(k)} {v:g}" for k, v in run.metrics.items() if k not in _RATES], 24)),
+        *_labelled("metrics", _some([one_line(figure) for figure in figures], 24)),
+        *_labelled(
+            "verdicts", [one_line(f"{v.grade}: {v.label} {v.value}") for v in run.verdicts if v.grade != "good"]
+        ),
         *_hotspots(run),
         *_labelled("reports", _some([one_line(artifact.path) for artifact in run.artifacts], 32)),
         *_labelled("commands", [one_line(command) for command in run.commands]),

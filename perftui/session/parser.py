@@ -5,13 +5,13 @@ Only lines that hold an anchor are decoded and matched; the rest pass to the mod
 
 import copy
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from perftui import limits
 from perftui.formats.base import Block, Format, Reading, Rule
-from perftui.framing.anchors import AnchorScanner
+from perftui.framing.anchors import AnchorScanner, Hits
 from perftui.framing.framer import Framer
 from perftui.framing.prefixes import Line, is_blank, split_labels, strip_timestamp
 from perftui.framing.sanitise import clean, decode, whole_characters
@@ -20,6 +20,8 @@ from perftui.model.events import Event, KeptAsText, Progress
 from perftui.model.output import Wrapping
 from perftui.model.run import Job
 
+_FOLLOWING = attrgetter("following")
+_CR = ord("\r")
 _LINE_END = re.compile(rb"[\r\n]")
 # A colour code can stand in the middle of an anchor.
 _ESCAPE = b"\x1b"
@@ -35,6 +37,7 @@ class Parser:
         self._framer = Framer()
         self._builder = JobBuilder()
         self._seen_tool_line = False
+        self._after_cr = self._after_tool_line = False
         self._rules: dict[str, list[tuple[int, Rule]]] = {}
         self._blocks: list[tuple[int, Block]] = []
         for index, owner in enumerate(formats):
@@ -83,29 +86,40 @@ class Parser:
         return trial._builder.job(following=following)
 
     def _read_block(self, data: bytes) -> None:
-        hits = self._scanner.positions(data)
-        position = hit = 0
+        hits = Hits(self._scanner, data, sparse=not self._after_tool_line)
+        position = 0
         while position < len(data):
-            if not (self._builder.between_runs or any(owner.following for owner in self._formats)):
-                hit = bisect_left(hits, position, hit)
-                start = _line_start(data, position, hits[hit]) if hit < len(hits) else len(data)
+            # A tool's line tends to be followed by another, which is quicker to try than to scan for.
+            if not (self._after_tool_line or self._builder.between_runs or self._is_following()):
+                hit = hits.next(position)
+                start = len(data) if hit is None else _line_start(data, position, hit)
                 if start > position:
                     self._builder.add_output(memoryview(data)[position:start])
                     self.line += data.count(b"\n", position, start)
                     position = start
                 if position == len(data):
                     break
+            if position:
+                self._after_cr = data[position - 1] == _CR
             found = _LINE_END.search(data, position)
             end = found.start() if found else len(data)
             raw, ending = data[position:end], data[end : end + 1]
-            if stretch := self._read_stretch(data, position, raw):
+            if raw and (stretch := self._read_stretch(data, position, raw)):
                 position += stretch
                 continue
-            self._read_line(raw, ending)
+            if raw or self._is_following():
+                self._after_tool_line = False
+                self._read_line(raw, ending)
+            elif not self._builder.between_runs:
+                self._builder.add_output(ending)
             self.line += ending == b"\n"
             position = end + 1
+        self._after_cr = data.endswith(b"\r")
         if data and data[-1] not in b"\r\n":
             self._builder.note(f"a line of over {limits.LINE_BYTES >> 20} MiB is read in pieces", self.line)
+
+    def _is_following(self) -> bool:
+        return any(map(_FOLLOWING, self._formats))
 
     def _read_stretch(self, data: bytes, position: int, first: bytes) -> int:
         """The number of bytes that a format's fast path took."""
@@ -147,6 +161,9 @@ class Parser:
     def _begin_tool_line(self, seen: Wrapping) -> None:
         """Tools print no timestamp or margin of their own, so what all their lines have was added later."""
         self._builder.yield_line()
+        self._after_tool_line = True
+        if self._after_cr:
+            return  # a later frame of a line has no prefix of its own
         if not self._seen_tool_line:
             self._builder.wrapping, self._seen_tool_line = seen, True
         elif seen.margin < self._builder.wrapping.margin:

@@ -49,7 +49,6 @@ class Session:
         self._remarks = {problem: problem for problem in installed().problems}
         self._machines = Machines(options.topology)
         self._exports: deque[int] = deque()
-        self._exportable: set[int] = set()
         self._generation = 0
         self._presenter = self._new_presenter()
         self._refreshed = clock()
@@ -80,11 +79,10 @@ class Session:
         self._feed()
         if self.error:
             raise self.error
-        reading = self._presenter.reading
-        for run in reading.job(following=False).runs:
-            reading.shelf.look(run)
-            if self.options.stats and reading.shelf.can_export(replace(run, **reading.shelf.additions(run))):
-                reading.shelf.export(run, self._stop)
+        shelf, runs = self._presenter.reading.shelf, self._presenter.reading.job(following=False).runs
+        shelf.look(runs, self._stop, for_exports=self.options.stats)
+        for number in sorted(shelf.exportable):
+            shelf.export(runs[number - 1], runs, self._stop)
         return self.refresh()
 
     def view(self) -> View:
@@ -117,10 +115,9 @@ class Session:
         return self._view
 
     def can_export(self, run: Run) -> bool:
-        return run.number in self._exportable
+        return run.number in self._presenter.reading.shelf.exportable
 
     def export(self, run: Run) -> None:
-        self._exportable.discard(run.number)
         self._exports.append(run.number)
         self._runs_changed.set()
 
@@ -217,7 +214,6 @@ class Session:
             if not self.source.multiplexed:
                 self._presenter, self._generation = self._new_presenter(), self._generation + 1
                 self._presenter.reading.intake.open(opened.stream)
-                self._exportable = set()
                 self.player.restart()
                 old.close()
         self._status = Status("reading")
@@ -249,19 +245,13 @@ class Session:
             woken = self._runs_changed.wait(pause)
             self._runs_changed.clear()
             shelf, runs = self._presenter.reading.shelf, self._presenter.bare.runs
-            before = shelf.version, len(self._exportable)
-            for run in reversed(runs):
-                if self._stop.is_set():
-                    return
-                if not shelf.has_looked(run) or (run is runs[-1] and run.status != "running"):
-                    shelf.look(run)
-                    if run.artifacts and shelf.can_export(replace(run, **shelf.additions(run))):
-                        self._exportable.add(run.number)
+            before = shelf.version
+            shelf.look(runs, self._stop, for_exports=self.options.interactive)
             while self._exports:
-                run = runs[self._exports.popleft() - 1]
-                self._receive(Remark("export", f"nsys is exporting the report of {run.name}…"))
-                shelf.export(run, self._stop)
-                self._receive(Remark("export", ""))
-            if before != (shelf.version, len(self._exportable)):
+                if (number := self._exports.popleft()) in shelf.exportable:
+                    self._receive(Remark("export", f"nsys is exporting the report of {runs[number - 1].name}…"))
+                    shelf.export(runs[number - 1], runs, self._stop)
+                    self._receive(Remark("export", ""))
+            if shelf.version != before:
                 self._changed.set()
             pause = _FIRST_LOOK if woken or pause is None else min(pause * 2, _RAREST_LOOK)

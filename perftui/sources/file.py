@@ -21,6 +21,10 @@ _COMPARED = 4096
 _PREVIEW_FROM, _PREVIEW_BYTES = 16 << 20, 256 << 10
 
 
+class BecameFolderError(PerftuiError):
+    """The path that was waited for has appeared, as a folder."""
+
+
 class FileSource(Source):
     path: str
 
@@ -87,6 +91,8 @@ class FileSource(Source):
     def _look(self, emit: Emit, stop: threading.Event) -> Status:
         with self._open() as descriptor:
             found = os.fstat(descriptor)
+            if stat.S_ISDIR(found.st_mode) and self._seen is None:
+                raise BecameFolderError(f"{self.label} is a folder")
             if not stat.S_ISREG(found.st_mode):
                 raise OSError("it is not a regular file")
             seen = found.st_ino, found.st_size, found.st_mtime_ns

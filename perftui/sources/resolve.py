@@ -6,6 +6,7 @@ import stat
 
 from perftui import limits
 from perftui.errors import PerftuiError, describe
+from perftui.sources.awaited import AwaitedSource
 from perftui.sources.base import Source, SourceOptions
 from perftui.sources.file import FileSource
 from perftui.sources.recording import with_recording
@@ -24,6 +25,8 @@ def _plain_source(spec: str, options: SourceOptions) -> Source:
         from perftui.sources.ssh import open_remote
 
         return open_remote(spec, options)
+    if mode is None and options.follow:
+        return AwaitedSource(spec, options)
     if mode is None or stat.S_ISREG(mode):
         return FileSource(spec, follow=options.follow)
     if stat.S_ISDIR(mode):

@@ -30,7 +30,8 @@ def test_commands_without_a_screen_import_nothing_heavy(arguments):
 
 
 COMPLETE = {
-    "bash": 'eval "$SCRIPT"; COMP_WORDS=($LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _perftui; echo "${COMPREPLY[@]}"',
+    "bash": 'eval "$SCRIPT"; COMP_WORDS=($LINE); '
+    'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _perftui; echo "${COMPREPLY[@]}"',
     "zsh": 'compdef() { : }; _files() { : }; compadd() { print -- ${(M)@:#$words[-1]*} }; eval "$SCRIPT"; '
     "words=(${=LINE}); CURRENT=$#words; _perftui",
     "fish": "echo $SCRIPT | source; complete -C $LINE | cut -f1",

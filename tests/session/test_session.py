@@ -2,12 +2,13 @@ import os
 
 import pytest
 
+import perftui
 from perftui import limits
 from perftui.model.topology import Cpu, Topology
 from perftui.session.session import Session
 from perftui.sources.base import Chunk, Opened, Preview, Source, Status
 from tests.session.scripted import Live
-from tests.support import bindings, nsys_run, wait_for
+from tests.support import ROOT, bindings, nsys_run, wait_for
 
 
 def errors(view):
@@ -115,3 +116,10 @@ def test_a_bug_in_a_source_is_shown():
         session.start()
         assert "ZeroDivisionError" in wait_for(lambda: session.view().status.detail)
         assert session.view().status.state == "failed"
+
+
+def test_a_run_does_not_show_the_results_of_a_later_one_that_overwrote_them(tmp_path):
+    samples = next((ROOT / "tests" / "experiments" / "heat3d" / "tools").iterdir())
+    (tmp_path / "job.log").write_text(f"output\nYour experiment path is {samples}\n" * 2)
+    first, second = perftui.read(tmp_path / "job.log")["runs"]
+    assert (bool(first["hotspots"]), bool(second["hotspots"])) == (False, True)

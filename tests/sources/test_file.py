@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 
 import pytest
@@ -11,7 +12,7 @@ from perftui.sources.file import FileSource
 from perftui.sources.recent import recent_logs
 from perftui.sources.resolve import open_source
 from perftui.sources.threads import within
-from tests.support import wait_for
+from tests.support import ROOT, wait_for
 
 
 @pytest.fixture
@@ -49,6 +50,14 @@ def test_it_waits_for_a_file_and_its_folder_and_says_so(tmp_path, follow):
     append(log, "ished\n")
     assert shows(session, "here\nand unfinished")
     assert wait_for(lambda: session.view().status.state == "following")
+
+
+def test_a_path_that_appears_as_an_experiment_is_followed_as_one(tmp_path, follow):
+    session = follow(tmp_path / "xp")
+    wait_for(lambda: session.view().status.state == "waiting")
+    shutil.copytree(ROOT / "tests" / "experiments" / "heat3d", tmp_path / "staging")
+    (tmp_path / "staging").rename(tmp_path / "xp")
+    assert wait_for(lambda: any(run.hotspots for run in session.view().job.runs))
 
 
 def test_truncation_is_noticed_even_when_the_file_has_regrown(tmp_path, follow):
