@@ -136,7 +136,7 @@ class JobBuilder:
             self.note(f"more than {limits.RUNS:,} runs: the rest are read as one", line or None)
             return False
         old = self._draft
-        new = RunDraft(len(self._closed) + 2, line or self._last_line + 1)
+        new = RunDraft(len(self._closed) + 2, line or self._last_line + 1, old)
         if self._early_notices is not None and (early := old.notices[self._early_notices :]):
             del old.notices[self._early_notices :]
             new.notices, new.has_tool_line, new.first_line = early, True, early[0].line or line

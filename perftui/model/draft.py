@@ -20,7 +20,7 @@ _Item = TypeVar("_Item")
 
 
 class RunDraft:
-    def __init__(self, number: int, first_line: int) -> None:
+    def __init__(self, number: int, first_line: int, previous: "RunDraft | None" = None) -> None:
         self.number = number
         self.first_line = first_line
         self.has_tool_line = False
@@ -28,7 +28,7 @@ class RunDraft:
         # More came of something than a run can hold.
         self.overflowed = False
         self.lifecycle = Lifecycle()
-        self.placement = PlacementDraft()
+        self.placement = PlacementDraft(previous.placement if previous else None)
         self.output = OutputTail()
         self.generated = False
         self.muted = False

@@ -21,7 +21,7 @@ def test_a_growing_log_fills_the_panes(tmp_path):
             job.flush()
             terminal.wait(r"A llama is a \[bold\]came")
             job.write("lid.\n" + nsys_run("first-case"))
-            terminal.wait("first-case.*100%")
+            terminal.wait(r"100%.*first-case +1\.50 s")
         terminal.send("q")
         assert terminal.exit_status() == 0
         assert terminal.is_restored()

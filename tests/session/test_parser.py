@@ -132,3 +132,7 @@ def test_a_bug_in_a_format_is_shown_and_survived():
     assert [(note.line, "Broken" in note.message, "KeyError" in note.message) for note in job.notes] == [
         (2, True, True)
     ]
+
+
+def test_a_pasted_topology_holds_for_the_later_runs_of_its_log():
+    assert {run.placement.topologies[0].cpus for run in parse(DEMO.read_bytes()).runs[1:]} == {64}
