@@ -166,7 +166,7 @@ def _joined(state: _State) -> Placement:
         threads = with_probed(threads, state.probed.values())
     else:
         threads += state.probed.values()
-    if len(state.processes) + bool(state.probed) > 1 or (threads and threads[0].replaced):
+    if len(state.processes) + bool(state.probed) > 1:
         threads.sort(key=line_of)
     return Placement(tuple(threads), tuple(ranks), state.maps.topologies(), state.cut)
 

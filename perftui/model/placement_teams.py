@@ -58,24 +58,39 @@ class Process:
                     continue
             leads = numbers_teams and thread.number == 0
             if earlier and not earlier.replaced and identify is not _NUMBER_AND_CPUS and _repeats(earlier, thread):
-                self._replace_team(list(self.current).index(key) + 1)
+                self._replace_team()
             elif leads and self._has_leader and not (earlier and earlier.number and earlier.dialect != "kmp"):
                 # Another of the program's own threads runs parallel regions, and nothing shows both teams at work.
-                self._replace_team(0)
+                self._replace_team()
             self.current.pop(key, None)
             self.former.pop(key, None)
             self.current[key] = thread
             self._has_leader |= leads
         return new
 
-    def _replace_team(self, at_least: int) -> None:
-        size = max(_team_size(list(self.current.values())), at_least)
-        for key in list(self.current)[:size]:
-            self.former[key] = self.current.pop(key)._replace(replaced=True)
-        self._has_leader = False
+    def _replace_team(self) -> None:
+        self.former.update((key, thread._replace(replaced=True)) for key, thread in self.current.items())
+        self.current, self._has_leader = {}, False
 
     def threads(self) -> Iterable[Thread]:
-        return (*self.former.values(), *self.current.values())
+        former = list(self.former.values())
+        if former and (early := self._early(former)):
+            former[-early:] = (thread._replace(replaced=False) for thread in former[-early:])
+        return (*former, *self.current.values())
+
+    def _early(self, former: Sequence[Thread]) -> int:
+        """Lines come in any order, so a team that grew may have begun before its first repeat. Then it has gaps."""
+        numbers = {thread.number for thread in self.current.values() if thread.dialect != "kmp"}
+        highest = max(filter(None, numbers), default=0)
+        gaps = highest + 1 - len(numbers) if highest else 0
+        for taken, thread in enumerate(reversed(former) if gaps > 0 else (), 1):
+            if thread.number is None or thread.number in numbers or thread.dialect == "kmp":
+                break
+            numbers.add(thread.number)
+            gaps -= thread.number < highest
+            if not gaps:
+                return taken
+        return 0
 
     def copy(self) -> "Process":
         twin = Process()
@@ -91,16 +106,3 @@ def _repeats(earlier: Thread, later: Thread) -> bool:
         return bool((later.cpus or 0) & ~(earlier.cpus or 0))
     # A thread that leads a nested team comes again under another number, and its outer team lives on.
     return earlier.number == later.number
-
-
-def _team_size(threads: Sequence[Thread]) -> int:
-    """How many of these were one team. Lines come in any order, so the last few may be the next team's first."""
-    numbers = [thread.number for thread in threads if thread.number is not None and thread.dialect != "kmp"]
-    if len(set(numbers)) < len(threads):
-        return len(threads)
-    size, highest = len(threads), -1
-    for seen, number in enumerate(numbers, 1):
-        highest = max(highest, number)
-        if highest + 1 == seen:
-            size = seen
-    return size

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from perftui import limits
 from perftui.model.cpus import CpuMask, cpus_in, parse_cpus, union
@@ -11,7 +11,7 @@ from perftui.model.topology import Spot, Topology, numbered
 
 FIELD = re.compile(r"([^:：]{1,80})[:：](.*)")
 TABLE_HEADER = re.compile(
-    r'(?:#\s?)?(?=.{0,200}\b(?:core|socket|node)\b)[\w,:; \t"]{0,200}\bcpu\b[\w,:; \t%"]{0,200}$', re.I
+    r'"?(?:#\s?)?(?=.{0,200}\b(?:core|socket|node)\b)[\w,:; \t"]{0,200}\bcpu\b[\w,:; \t%"]{0,200}$', re.I
 )
 TABLE_ROW = re.compile(r'(?=[,;"]{0,9}[\d-])(?:[\d,;:. \t"-]|\b[^\W\d]{1,8}\b){1,200}')
 
@@ -42,16 +42,20 @@ def _table(header: str, rows: Sequence[str]) -> list[Spot]:
 
     names = cells(header)
     spots = {}
-    for line in filter(None, rows):
-        if not TABLE_ROW.fullmatch(line):
-            break
+    stray = None
+    for line in takewhile(lambda line: not TABLE_HEADER.match(line), filter(None, rows)):
         row = dict(zip(names, cells(line), strict=False))
         # `lscpu -e` and newer `lscpu -p` join the caches into one column, L1d:L1i:L2:L3.
         for name in [name for name in row if ":" in name]:
             row.update(zip(name.split(":"), row[name].split(":"), strict=False))
         cpu, core, socket, node, l3 = (_number(row.get(name, "")) for name in ("cpu", "core", "socket", "node", "l3"))
-        if cpu is None or (core, socket, node) == (None, None, None):
+        if cpu is None:
+            stray = stray or (line if spots else None)
+            continue
+        if (core, socket, node) == (None, None, None):
             continue  # offline
+        if stray or cpu in spots:
+            raise ValueError(f"its table of CPUs is damaged at {(stray or line)[:40]!r}")
         if cpu >= limits.CPUS:
             raise ValueError(f"CPU {cpu} is past the limit of {limits.CPUS - 1:,}")
         spots[cpu] = Spot(cpu, socket, core, node, l3)

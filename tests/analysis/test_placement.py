@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from perftui.analysis.placement import placement_findings, placement_summary, with_topology
 from perftui.model.placement import Placement, Thread
@@ -100,6 +102,14 @@ def test_healthy_logs_have_no_finding(name):
 )
 def test_an_error_needs_proof(text, ids):
     assert list(found(text)) == ids
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([1, 2, 3, 4, 8]).flatmap(lambda size: st.permutations(range(size))), max_size=6))
+def test_teams_that_resize_are_healthy_in_any_order_of_lines(teams):
+    line = "OMP: pid 9 tid {} thread {} bound to OS proc set {{{}}}\n".format
+    text = "".join(line(9 + n, n, n * 8 // len(order)) for order in teams for n in order)
+    assert found(text + "done\n") == {}
 
 
 def test_hosts_that_hand_out_the_same_pid_prove_no_error():

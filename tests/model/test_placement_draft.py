@@ -61,7 +61,7 @@ def test_a_smaller_team_replaces_a_larger():
 
 
 def test_a_larger_team_may_begin_with_its_new_threads():
-    text = omp(1, 10, 0, 0) + omp(1, 11, 1, 2) + "".join(omp(1, 10 + n, n, n) for n in (3, 1, 0, 2))
+    text = omp(1, 10, 0, 0) + omp(1, 11, 1, 2) + "".join(omp(1, 10 + n, n, n) for n in (2, 1, 0, 3))
     assert current(text) == [10, 11, 12, 13]
 
 

@@ -68,7 +68,15 @@ def shape(topology):
 
 
 EXPECTED = (2, 4, 8, 2), ["0,4", "1,5", "2,6", "3,7"], [0, 0, 1, 1, 0, 0, 1, 1]
-FILES = [*(summary(keys=keys) for keys in LANGUAGES), TABLE, TABLE[TABLE.index("0,0") :], xml(1), xml(2), xml(3)]
+FILES = [
+    *(summary(keys=keys) for keys in LANGUAGES),
+    TABLE,
+    TABLE + TABLE,
+    TABLE[TABLE.index("0,0") :],
+    xml(1),
+    xml(2),
+    xml(3),
+]
 SAVED = {
     "clean": str.encode,
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -130,6 +138,8 @@ def test_this_machines_lscpu_in_all_its_forms():
         ("".join(f"/sys/cpu{n}/siblings:{n}\n" for n in range(1, 9)), "not the output of lscpu"),
         (xml(2)[:-40], "cut short"),
         (summary(values=(8, "0-7", 1, 2, 2)), "add up"),
+        (TABLE.replace("\n3,", "\nx,"), "damaged at 'x,3"),
+        (TABLE + "7,0,0,0\n", "damaged"),
         ("<topology/>", "no CPUs"),
         ('<!DOCTYPE t [<!ENTITY a "aaaa">]><topology>&a;</topology>', "undefined entity"),
         (xml(2).replace('"7"', '"4000000000"'), "os_index"),

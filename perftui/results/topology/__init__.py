@@ -12,12 +12,12 @@ from perftui.model.topology_lscpu import read_lscpu
 
 _MOST_LINES = 300_000
 # What mail, Markdown and issue trackers put round pasted lines.
-_QUOTING = "> \t\xa0"
+_QUOTING = "> \t"
 
 
 def parse_topology(data: bytes, host: str | None = None) -> Topology:
     """Raises ValueError with the reason."""
-    text = _text(data).strip()
+    text = _text(data).replace("\xa0", " ").strip()
     if not text:
         raise ValueError("it is empty")
     if (start := text.find("<topology")) >= 0:
