@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from perftui.model.events import JobEnded
@@ -151,6 +152,18 @@ def test_signals_are_forwarded(name):
         assert front.stdout.readline() == b"up\n"
         front.send_signal(number)
         assert (front.stdout.read(), front.wait(30)) == (b"got it\n", 5)
+
+
+def test_ctrl_z_suspends_the_job_too(here):
+    script = "import os, time\nprint(os.getpid(), flush=True)\nwhile not os.path.exists('go'): time.sleep(0.02)"
+    how = {"stdout": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGTSTP, signal.SIG_DFL)}
+    with started([PERFTUI, "run", "--", sys.executable, "-c", script], **how) as front:
+        both = psutil.Process(int(front.stdout.readline())), psutil.Process(front.pid)
+        front.send_signal(signal.SIGTSTP)
+        wait_for(lambda: all(process.status() == psutil.STATUS_STOPPED for process in both))
+        (here / "go").touch()
+        front.send_signal(signal.SIGCONT)
+        assert front.wait(30) == 0
 
 
 def test_a_closed_pipe_ends_the_job_as_it_would_have():

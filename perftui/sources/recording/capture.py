@@ -113,7 +113,7 @@ class CaptureBeside(_Capture):
                 os.close(descriptor)
                 return f"another perftui is already writing {path}"
             with suppress(UnusableError):
-                if not RecordingReader(self.files, self.path, found.size).has_ended:
+                if not RecordingReader(self.files, self.path, found).has_ended:
                     self._begin(descriptor)
                     return f"recording to {path}"
                 os.close(descriptor)

@@ -5,17 +5,18 @@ A record is due once the log has been delivered up to the size that the records 
 
 import os
 import time
+import zlib
 
 from perftui.errors import describe
-from perftui.files import Files, LocalFiles
+from perftui.files import FileInfo, Files, LocalFiles
 from perftui.live.kernel import Identity
 from perftui.model.events import JobEnded
 from perftui.model.samples import Sample
 from perftui.model.topology import Topology
 from perftui.sources.base import Chunk, Emit, Remark, Status
 from perftui.sources.launch.control import RunningJob, ending_summary
-from perftui.sources.recording.reader import RecordingReader, UnusableError
-from perftui.sources.recording.records import Grew, Launched, Record, Start, Trouble
+from perftui.sources.recording.reader import ANOTHER_LOG, RecordingReader, UnusableError
+from perftui.sources.recording.records import Check, Grew, Launched, Record, Start, Trouble, last_checked
 from perftui.sources.recording.sidecar import sidecar_of
 from perftui.units import count
 
@@ -25,7 +26,7 @@ _SAME_MOMENT = 3.0
 
 
 class Merge:
-    def __init__(self, files: Files, log: str, sidecar_size: int, emit: Emit, *, follow: bool, captured: bool) -> None:
+    def __init__(self, files: Files, log: str, sidecar: FileInfo, emit: Emit, *, follow: bool, captured: bool) -> None:
         self.job: RunningJob | None = None
         self._emit = emit
         self._follow = follow
@@ -36,6 +37,7 @@ class Merge:
         self._name = os.path.basename(self._path)
         self._reader: RecordingReader | None = None
         self._offset = 0
+        self._tail = b""
         self._ahead: Grew | None = None
         self._dry_at: float | None = None
         self._sampled_at: dict[str, float] = {}
@@ -43,7 +45,7 @@ class Merge:
         self._ended: JobEnded | None = None
         self._remarked = ""
         try:
-            self._reader = reader = RecordingReader(files, log, sidecar_size)
+            self._reader = reader = RecordingReader(files, log, sidecar)
         except (OSError, UnusableError) as error:
             self._give_up(error)
             return
@@ -62,8 +64,9 @@ class Merge:
                 end, arrived = min(end, position + self._ahead.size - self._offset), self._ahead.arrived
             elif arrived is None and self.job:
                 arrived = time.time()  # what a live keeper has yet to record is at most a second old
-            self._emit(Chunk(data[position:end], arrived, chunk.stream))
-            self._offset += end - position
+            piece = data[position:end]
+            self._emit(Chunk(piece, arrived, chunk.stream))
+            self._offset, self._tail = self._offset + len(piece), last_checked(self._tail, piece)
             position = end
         self._advance()
 
@@ -127,6 +130,8 @@ class Merge:
         match record:
             case Grew() if record.size > self._offset:
                 self._ahead = record
+            case Check(size, crc32) if size == self._offset and crc32 != zlib.crc32(self._tail):
+                self._give_up(UnusableError(ANOTHER_LOG))
             case Sample():
                 self._sampled_at[record.host] = record.time
                 self._emit(record)

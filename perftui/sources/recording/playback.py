@@ -72,7 +72,7 @@ class Playback(Wrapper):
         if found and not found.is_folder:
             from perftui.sources.recording.merge import Merge
 
-            self._merge = Merge(self.files, self.path, found.size, emit, follow=self._follow, captured=self._captured)
+            self._merge = Merge(self.files, self.path, found, emit, follow=self._follow, captured=self._captured)
 
     def _tail(self, stop: threading.Event) -> None:
         while not (self._done.wait(self._pause()) or stop.is_set()):

@@ -5,7 +5,7 @@ from collections import deque
 from contextlib import suppress
 
 from perftui import limits
-from perftui.files import Files
+from perftui.files import FileInfo, Files
 from perftui.model.events import JobEnded
 from perftui.sources.recording.records import (
     CHECKED_BYTES,
@@ -19,6 +19,9 @@ from perftui.sources.recording.records import (
 )
 from perftui.sources.recording.sidecar import MAGIC, sidecar_of
 
+ANOTHER_LOG = "belongs to another log"
+
+_CLOCK_GRAIN = 2.0
 _BLOCK = 1 << 20
 _GLANCE = 128 << 10
 _RECORD_BYTES = 16 * limits.LINE_BYTES
@@ -32,7 +35,7 @@ class UnusableError(Exception):
 class RecordingReader:
     """Raises UnusableError, or OSError, unless the sidecar of `log` can be read and belongs to it."""
 
-    def __init__(self, files: Files, log: str, size: int) -> None:
+    def __init__(self, files: Files, log: str, sidecar: FileInfo) -> None:
         self.path = sidecar_of(log)
         self.damaged = 0
         self._files = files
@@ -40,7 +43,7 @@ class RecordingReader:
         self._lines: deque[bytes] = deque()
         self._offset = 0
         self._torn = b""
-        ends = self._records_at_the_ends(size)
+        ends = self._records_at_the_ends(sidecar.size)
         checks = [record for record in ends if isinstance(record, Check)]
         self.launched = next((record for record in ends if isinstance(record, Launched)), None)
         self.has_ended = any(isinstance(record, JobEnded) for record in ends)
@@ -48,8 +51,10 @@ class RecordingReader:
         # Looked at after the sidecar, so that a log that is growing holds all that the sidecar speaks of.
         info = files.info(log)
         self.log_size = info.size if info else 0
-        if not self._fits(log, checks):
-            raise UnusableError("belongs to another log")
+        # A rerun may begin with the same bytes, but only a copy is both shorter than its recording and no newer.
+        is_rerun = info and info.size < self.recorded_size and info.modified > sidecar.modified + _CLOCK_GRAIN
+        if is_rerun or not self._fits(log, checks):
+            raise UnusableError(ANOTHER_LOG)
 
     def next(self) -> Record | None:
         """None when all that `fetch` got has been taken."""

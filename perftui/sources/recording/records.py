@@ -133,6 +133,11 @@ class Decoder:
         return None
 
 
+def last_checked(tail: bytes, more: bytes) -> bytes:
+    """The bytes that a check covers, once `more` has followed `tail`."""
+    return (tail + more[-CHECKED_BYTES:])[-CHECKED_BYTES:]
+
+
 def _identity(body: Any) -> Identity:
     return Identity(text(body[0]), whole(body[1]), whole(body[2]))
 

@@ -13,7 +13,7 @@ from perftui.live.kernel import Identity
 from perftui.model.events import JobEnded
 from perftui.model.samples import Sample
 from perftui.model.topology import Topology
-from perftui.sources.recording.records import CHECKED_BYTES, VERSION, Check, Encoder, Grew, Launched, Record, Start
+from perftui.sources.recording.records import VERSION, Check, Encoder, Grew, Launched, Record, Start, last_checked
 from perftui.sources.recording.sidecar import MAGIC, sidecar_of
 
 # Output within this many seconds shares one arrival time: about a frame of the screen.
@@ -85,7 +85,7 @@ class RecordingWriter:
     def grew(self, size: int, last_bytes: bytes, arrived: float | None) -> None:
         """`last_bytes` are all that is new, or at least the last `CHECKED_BYTES` of it."""
         with self._adding:
-            self._size, self._tail = size, (self._tail + last_bytes[-CHECKED_BYTES:])[-CHECKED_BYTES:]
+            self._size, self._tail = size, last_checked(self._tail, last_bytes)
             last = self._waiting[-1][0] if self._waiting else None
             if isinstance(last, Grew) and _together(last.arrived, arrived):
                 self._waiting[-1] = Grew(size, last.arrived), self._waiting[-1][1]

@@ -1,3 +1,4 @@
+import errno
 import os
 import threading
 
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perftui.model.events import JobEnded
-from perftui.model.samples import Sample
+from perftui.model.samples import Sample, ThreadSample
 from perftui.session.session import Session, SessionOptions
 from perftui.sources.base import Chunk, Opened, Source, SourceOptions
 from perftui.sources.recording import with_recording
@@ -111,9 +112,47 @@ def test_a_silent_jobs_recording_fits_no_other_log(log):
 def test_a_log_copied_before_the_end(log):
     record(log)
     log.write_bytes(b"one\ntw")
+    os.utime(log, (T, T))
     delivered = read(log)
     assert "shorter than its recording" in delivered.remarks["recording"]
     assert story_of(delivered) == [*STORY[:4], Chunk(b"tw", T + 4)]
+
+
+def test_a_rerun_that_begins_alike_is_another_log(log):
+    sidecar = record(log)
+    log.write_bytes(b"one\n")
+    os.utime(sidecar, (T, T))
+    assert "another log" in read(log).remarks["recording"]
+
+
+def test_a_log_that_goes_on_differently_does_not_get_the_recorded_end(log):
+    record(log)
+    log.write_bytes(b"one\n")
+    os.utime(log, (T, T))
+    with following(log) as live:
+        wait_for(lambda: live.data)
+        with log.open("ab") as file:
+            file.write(b"TWO THREE\n")
+        wait_for(lambda: "another log" in live.remarks["recording"])
+    assert (live.data, live.of(JobEnded)) == (b"one\nTWO THREE\n", [])
+
+
+def test_a_recording_resumes_after_a_full_disk(log, monkeypatch):
+    def write_a_little(descriptor, data):
+        write(descriptor, data[:9])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write, writer = os.write, RecordingWriter(create_sidecar(str(log)))
+    thread = ThreadSample(1, 1, "solver", 1, 0, 1.0, 5, 5)
+    samples = [Sample(T + second, "n01", (thread._replace(migrations=second),)) for second in range(3)]
+    for sample in samples:
+        writer.add(sample)
+        with monkeypatch.context() as patch:
+            if full := sample is samples[1]:
+                patch.setattr(os, "write", write_a_little)
+            assert writer.flush(last=sample is samples[2]) == ("no space left on device" if full else None)
+    log.touch()
+    assert read(log).of(Sample) == samples[::2]
 
 
 def test_a_log_that_another_job_added_to_has_not_ended(log):
