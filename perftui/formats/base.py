@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, TypeVar
 
 from perftui.framing.prefixes import Line
@@ -73,11 +73,16 @@ class Format:
     following = False
 
     def patterns(self) -> list[Rule | Block]:
-        members: dict[str, Any] = {}
-        for owner in reversed(type(self).__mro__):
-            members.update(vars(owner))
-        return [found for member in members.values() if callable(member) for found in getattr(member, "patterns", ())]
+        return list(_declared(type(self)))
 
     def follow(self, line: Line) -> Reading:
         """A later line of a message, table or list. Blank lines come too."""
         return None
+
+
+@cache
+def _declared(kind: type) -> list[Rule | Block]:
+    members: dict[str, Any] = {}
+    for owner in reversed(kind.__mro__):
+        members.update(vars(owner))
+    return [found for member in members.values() if callable(member) for found in getattr(member, "patterns", ())]

@@ -12,7 +12,8 @@ TOPICS = ("reading", "screen", "seeking", "hostile", "launch", "remote")
 
 def main(topics):
     print(
-        f"{os.cpu_count()} CPUs, {platform.machine()}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}\n"
+        f"{os.cpu_count()} CPUs, {platform.machine()}, Python {platform.python_version()},",
+        f"load {os.getloadavg()[0]:.1f}\n",
     )
     print("| Work | Measured | Target | |\n| --- | ---: | ---: | --- |")
     missed = 0

@@ -151,7 +151,8 @@ class Nsys(Format):
         if frames.count(f"] {name}\r") == others and frames.count(f"{stage}] [") == others + 1:
             latest = [last]
         else:
-            latest = list({tuple(frame.split("] ")[::2]): frame for frame in frames.split("\r")}.values())
+            by_bar = {(int(f[1 : f.index("/")]), f.rpartition(" ")[2]): f for f in frames.split("\r")}
+            latest = list(by_bar.values())
         return [self._progress(match) for match in map(_FRAME_LINE.match, latest) if match]
 
     def _progress(self, match: re.Match[str]) -> Progress:
