@@ -41,7 +41,7 @@ def _table(header: str, rows: Sequence[str]) -> list[Spot]:
         return [cell.strip(' \t"') for cell in line.lstrip('#" ').lower().split(separator)]
 
     names = cells(header)
-    spots = {}
+    spots: dict[int, Spot] = {}
     stray = None
     for line in takewhile(lambda line: not TABLE_HEADER.match(line), filter(None, rows)):
         row = dict(zip(names, cells(line), strict=False))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from perftui import limits
 from perftui.model.placement import Thread
 from perftui.model.placement_draft import PlacementDraft
-from perftui.model.placement_events import MachineListed, ThreadsBound
+from perftui.model.placement_events import ThreadsBound
 from perftui.model.placement_packed import PackedThreads
 from tests.support import LOGS, parse
 
@@ -114,6 +114,5 @@ def test_packed_threads_act_as_a_tuple():
 
 
 def test_a_pasted_lscpu_holds_for_later_runs():
-    first = PlacementDraft()
-    first.absorb(MachineListed(None, ("# CPU,Core,Socket", "0,0,0", "1,0,0")))
-    assert [topology.cores for topology in PlacementDraft(first).freeze().topologies] == [1]
+    runs = parse("# CPU,Core,Socket\n0,0,0\n1,0,0\n" + xthi(0, 0) * 2).runs
+    assert [[topology.cores for topology in run.placement.topologies] for run in runs] == [[1], [1]]
