@@ -35,14 +35,14 @@ _ENDINGS = {
 }
 _REASONS = {
     "Priority": "jobs of higher priority are ahead",
-    "Resources": "waiting for nodes to come free",
-    "Dependency": "waiting for another job",
-    "DependencyNeverSatisfied": "its dependency can never be met",
-    "JobHeldUser": "held by its owner",
-    "JobHeldAdmin": "held by an administrator",
-    "BeginTime": "its start time has not come",
+    "Resources": "no suitable nodes are free",
+    "Dependency": "the job depends on another",
+    "DependencyNeverSatisfied": "the job's dependency can never be met",
+    "JobHeldUser": "the job is held by its owner",
+    "JobHeldAdmin": "the job is held by an administrator",
+    "BeginTime": "the job's start time has not come",
     "JobArrayTaskLimit": "as many of the array's tasks as allowed are running",
-    "PartitionTimeLimit": "its time limit is above the partition's",
+    "PartitionTimeLimit": "the job's time limit is above the partition's",
 }
 
 
@@ -83,7 +83,8 @@ class SlurmJob:
     @property
     def has_started(self) -> bool:
         """Until then, a file of the output's name is some earlier job's."""
-        return self.state not in _NOT_STARTED and bool(self.nodes or not self.has_ended)
+        never_ran = self.has_ended and self.state != "ENDED" and not self.nodes
+        return not (self.state in _NOT_STARTED or never_ran)
 
     @property
     def outputs(self) -> list[str]:
@@ -93,17 +94,14 @@ class SlurmJob:
 
     @property
     def why_waiting(self) -> str:
-        state = self.state.lower().replace("_", " ")
-        if self.reason in ("", "None"):
-            return state
-        meaning = _REASONS.get(self.reason)
-        return f"{state}: {meaning} ({self.reason})" if meaning else one_line(f"{state}: {self.reason}")
+        why = _REASONS.get(self.reason) or f"the job is {self._state_in_words()}"
+        return why if self.reason in ("", "None") else one_line(f"{why} ({self.reason})")
 
     @property
     def summary(self) -> str:
         limit = _clock(self.limit)
         if not self.has_started and not self.has_ended:
-            return f"Slurm {self.id} {self.state.lower()}" + (f", time limit {limit}" if limit else "")
+            return f"Slurm {self.id} {self._state_in_words()}" + (f", time limit {limit}" if limit else "")
         if not self.has_started:
             return f"Slurm {self.id} {self._state_in_words()} before it started"
         place = f" on {self.nodes}" if self.nodes else ""

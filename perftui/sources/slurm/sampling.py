@@ -16,12 +16,15 @@ from pathlib import Path
 from perftui import units
 from perftui.errors import describe
 from perftui.framing.sanitise import decode, one_line
+from perftui.model.samples import Sample
 from perftui.sources.base import Emit, Remark
 from perftui.sources.slurm.cluster import Cluster, Pipe
 from perftui.sources.slurm.jobs import SlurmJob
 
 MOST_NODES = 64
 _FIRST_INTERVAL, _INTERVAL = 0.5, 2.0
+# A node with more threads than this is asked less often, which keeps the probe's share of a CPU the same.
+_THREADS_PER_INTERVAL = 256
 # Each start is a question to the controller.
 RETRY_SECONDS = 15.0
 _LABELLED = re.compile(rb" *(\d+): (.*)")
@@ -67,12 +70,13 @@ class SamplingStep:
         readable = select.poll()
         readable.register(answers, select.POLLIN)
         nodes: defaultdict[bytes, ProbeReader] = defaultdict(ProbeReader)
-        unfinished, asked, due = b"", 0, 0.0
+        unfinished, asked, due, threads = b"", 0, 0.0, _THREADS_PER_INTERVAL
         while not done.is_set():
             if self._has_worked and time.monotonic() >= due:
                 with contextlib.suppress(OSError, ValueError):
                     asking.write(b"\n")
-                due, asked = time.monotonic() + (_INTERVAL if asked else _FIRST_INTERVAL), asked + 1
+                interval = _INTERVAL * threads / _THREADS_PER_INTERVAL if asked else _FIRST_INTERVAL
+                due, asked, threads = time.monotonic() + interval, asked + 1, _THREADS_PER_INTERVAL
             if not readable.poll(100):
                 continue
             data = os.read(answers.fileno(), 1 << 20)
@@ -88,6 +92,7 @@ class SamplingStep:
                     if job.node_count > MOST_NODES:
                         emit(Remark("sample", f"Sampling {MOST_NODES} of {units.count(job.node_count, 'node')}"))
                 if message := nodes[labelled[1]].feed(labelled[2]):
+                    threads = max(threads, len(message.threads)) if isinstance(message, Sample) else threads
                     emit(message)
 
 

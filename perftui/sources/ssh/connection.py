@@ -123,6 +123,8 @@ class Connection:
             self._shell, greeting = self._start(ssh, may_prompt=may_prompt, chores=left_behind)
         except ShellEndedError as ended:
             failure = explain(self.address, ended.errors, was_open=False)
+            if failure.needs_login and not may_prompt and "refused" in failure.message:
+                failure = Failure(f"the connection dropped, and {self.address.host} wants a login", needs_login=True)
             # A login that failed for another reason leaves the prompt still to be answered.
             still_needed = self._failure is not None and self._failure.needs_login
             raise self._lose(failure._replace(needs_login=failure.needs_login or still_needed)) from None

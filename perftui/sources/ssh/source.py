@@ -1,13 +1,15 @@
 """A log or an experiment folder on another machine."""
 
+import contextlib
 import os
 import threading
 
 from perftui.errors import PerftuiError, describe
 from perftui.framing.encodings import Decoder, UnreadableError
 from perftui.model.topology import Topology
-from perftui.sources.base import Emit, Source, SourceOptions
+from perftui.sources.base import Emit, Source, SourceOptions, Status
 from perftui.sources.board import StatusBoard
+from perftui.sources.file import BecameFolderError
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection
 from perftui.sources.ssh.files import RemoteFiles
@@ -29,6 +31,7 @@ class RemoteSource(Source):
         self._options = options
         self._experiment: Source | None = None
         self._topology: Topology | None = None
+        self._is_following = False
 
     def prepare(self) -> None:
         try:
@@ -41,15 +44,15 @@ class RemoteSource(Source):
     def run(self, emit: Emit, stop: threading.Event) -> None:
         if self._topology:
             emit(self._topology)
-        reader = self._experiment or RemoteTail(self._connection, self.path, follow=self._options.follow)
         if not self._options.follow:
-            reader.run(emit, stop)
+            self._read(emit, stop)
             return
+        self._is_following = True
         board, done = StatusBoard(emit), threading.Event()
 
         def read(done: threading.Event) -> None:
             try:
-                reader.run(board.part("log"), stop)
+                self._read(board.part("log"), stop)
             finally:
                 done.set()
 
@@ -62,6 +65,18 @@ class RemoteSource(Source):
         if self._experiment:
             self._experiment.close()
         self._connection.close()
+
+    def _read(self, emit: Emit, stop: threading.Event) -> None:
+        if self._experiment is None:
+            try:
+                RemoteTail(self._connection, self.path, follow=self._options.follow).run(emit, stop)
+            except BecameFolderError:
+                emit(Status("waiting", "the folder holds no MAQAO experiment yet"))
+                while self._experiment is None and not stop.wait(0.5):
+                    with contextlib.suppress(PerftuiError):
+                        self._open_experiment()
+        if self._experiment:
+            self._experiment.run(emit, stop)
 
     def _find(self) -> None:
         try:
@@ -77,6 +92,9 @@ class RemoteSource(Source):
             if self._options.follow and isinstance(error, FileNotFoundError):
                 return
             raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
+        self._open_experiment()
+
+    def _open_experiment(self) -> None:
         from perftui.sources.experiment import open_experiment
 
         files = RemoteFiles(self._connection, self._ask_for_experiment)
@@ -86,7 +104,7 @@ class RemoteSource(Source):
 
     def _ask_for_experiment(self, *requests: str) -> list[Reply]:
         """A followed experiment would take files that cannot be reached for files that were removed."""
-        return self._connection.insist(*requests, for_ever=self._options.follow and self._experiment is not None)
+        return self._connection.insist(*requests, for_ever=self._is_following)
 
 
 def _topology(lscpu: bytes, host: str) -> Topology | None:

@@ -7,6 +7,7 @@ import time
 
 from perftui.errors import PerftuiError, describe
 from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Preview, Source, Status
+from perftui.sources.file import BecameFolderError
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection, DroppedError
 from perftui.sources.ssh.read_ahead import read_ahead
@@ -98,6 +99,8 @@ class RemoteTail(Source):
         )
         self._looked_at = time.monotonic()
         facts = scripts.parse_look(look.output)
+        if facts.kind == "d" and self._facts is None:
+            raise BecameFolderError(f"{self._path} is a folder")
         facts.require_file()
         if body.status or head.status:
             raise OSError(errno.EIO, os.strerror(errno.EIO))

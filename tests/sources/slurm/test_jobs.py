@@ -35,7 +35,7 @@ def test_a_reason_with_spaces_and_a_comment_that_looks_like_a_field():
         "   NodeList=(null) SchedNodeList=n1\n   NumNodes=4-8\n   Comment=StdOut=/etc/x\n   StdOut=/w/a=b c\n"
     )
     assert (job.id, job.node_count, job.outputs, job.has_started) == ("8+1", 4, ["/w/a=b c"], False)
-    assert job.why_waiting == "pending: ReqNodeNotAvail, Reserved for maintenance"
+    assert job.why_waiting == "the job is pending (ReqNodeNotAvail, Reserved for maintenance)"
 
 
 @pytest.mark.parametrize(

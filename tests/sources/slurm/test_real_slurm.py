@@ -55,7 +55,7 @@ def test_a_job_is_followed_from_pending_to_done(slurm, tmp_path):
     log.write_text("an earlier job's output\n")
     job = slurm.submit(tmp_path, f"echo begun; {UNTIL_TOLD}; printf last", "--hold", "--time=30", f"--output={log}")
     with follow(job) as listener:
-        assert listener.wait_for_state("waiting").detail == "pending: held by its owner (JobHeldUser)"
+        assert listener.wait_for_state("waiting").detail == "the job is held by its owner (JobHeldUser)"
         assert listener.remarks("job")[0] == f"Slurm {job} pending, time limit 30:00"
         assert (job, "wrap", "PENDING", "0:00") in my_jobs()
         assert not listener.of(Opened)
@@ -117,6 +117,26 @@ def test_a_finished_job_is_found_even_after_the_controller_forgot_it(slurm, tmp_
     (tmp_path / f"slurm-{job}.out").unlink()
     with pytest.raises(PerftuiError, match="no record of an output file"):
         follow(job)
+
+
+def test_a_silent_controller_and_a_requeue_are_shown(slurm, tmp_path, monkeypatch):
+    down = f"[ -e {tmp_path}/down ] && echo 'Unable to contact slurm controller' && exit 1"
+    (tmp_path / "scontrol").write_text(f'#!/bin/sh\n{down}\nexec {slurm.bin}/scontrol "$@"\n')
+    (tmp_path / "scontrol").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{slurm.path}")
+    job = slurm.submit(tmp_path, f"echo begun; {UNTIL_TOLD}; echo more; sleep 600")
+    with follow(job) as listener:
+        listener.wait_for_data(b"begun\n")
+        (tmp_path / "down").touch()
+        wait_for(lambda: "Slurm does not answer: unable to contact slurm controller" in listener.remarks("slurm"))
+        assert listener.remarks("job")[-1].endswith(" s ago)")
+        (tmp_path / "go").touch()
+        listener.wait_for_data(b"begun\nmore\n")
+        (tmp_path / "down").unlink()
+        slurm("scontrol", "requeuehold", job)
+        listener.wait_for_state("waiting")
+        assert (listener.remarks("slurm")[-1], listener.of(JobEnded)) == ("", [])
+    slurm("scancel", job)
 
 
 def test_wrong_calls_are_explained(slurm, tmp_path):

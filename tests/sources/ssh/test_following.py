@@ -10,6 +10,7 @@ import pytest
 
 from perftui.sources.base import Chunk, Opened, Preview, SourceOptions, Status
 from perftui.sources.ssh import open_remote
+from tests.results.made import write
 from tests.sources.listener import Listener
 from tests.sources.sshd import Sshd, is_gone, noise
 from tests.support import PERFTUI, wait_for
@@ -147,7 +148,7 @@ def test_a_refused_key_waits_for_the_user(server):
         listener.wait_for_state("following")
         server.authorized_keys.write_text("")
         server.cut()
-        assert "refused the key" in listener.wait_for_state("needs-login").detail
+        assert "cluster wants a login" in listener.wait_for_state("needs-login").detail
         append(log, b"after\n")
         server.authorized_keys.write_text(keys)
         time.sleep(1.5)
@@ -155,6 +156,20 @@ def test_a_refused_key_waits_for_the_user(server):
         listener.source.log_in()
         listener.wait_for_data(b"before\nafter\n")
         listener.wait_for_state("following")
+
+
+def test_an_experiment_is_awaited_and_an_outage_does_not_restart_it(server):
+    with follow(server, "xp") as listener:
+        listener.wait_for_state("waiting")
+        folder = write(server.home / "xp", {"logs/run_0/lprof.log": "before\n", "tools/lprof_run_0/options.lua": ""})
+        listener.wait_for_state("following")
+        server.stop()
+        wait_for(lambda: "connection refused" in listener.status.detail)
+        append(folder / "logs/run_0/lprof.log", b"after\n")
+        server.start()
+        listener.wait_for_data(b"before\nafter\n")
+        listener.wait_for_state("following")
+        assert len(listener.of(Opened)) == 1
 
 
 def test_prompts_come_before_the_screen_and_again_on_request(tmp_path):
