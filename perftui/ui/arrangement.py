@@ -42,7 +42,7 @@ class _Planner:
         self._area, self._needs, self._log = area, needs, log
         self._side, self._below = ([name for name in names if name in needs] for names in (_SIDE, _BELOW))
         wanted = max((needs[name].wanted(area.width) for name in self._below if name != "findings"), default=0)
-        self._tallest = max(SMALLEST, area.height - min(wanted, max(5, area.height // 4)))
+        self._tallest = max(SMALLEST, area.height - min(wanted, max(5, area.height * 3 // 10)))
 
     def plan(self, grid: GridSize | None) -> Plan:
         area, top = self._area, self._with_grid(grid) if grid else self._without_grid()
@@ -105,11 +105,14 @@ class _Planner:
         names, rows_below = names.copy(), self._area.height - area.height
         for name in self._below:
             spare = area.height - self._wanted(names, area.width)
-            roomier = name == "text" and spare >= max(rows_below * 2 // 3, _LEAST_LOG)
+            # Text moves up if it has as much room here, or if that gives a table of results the whole width.
+            enough = _LEAST_LOG if "results" in self._below else max(rows_below * 2 // 3, _LEAST_LOG)
+            roomier = name == "text" and spare >= enough
             if roomier or (name != "threads" and self._wanted([name], area.width) <= spare):
                 names.append(name)
-        # The log is better off below, where its lines are longer, unless other panes are there.
-        crowded = any(name not in names for name in self._below) or rows_below < SMALLEST
+        # The log is better off below, where its lines are longer, if there is room for it.
+        left_over = [name for name in self._below if name not in names]
+        crowded = self._wanted(left_over, self._area.width) + _LEAST_LOG > rows_below
         return self._stack(area, names, self._log and crowded)
 
     def _lower(self, area: Region, names: list[str], log: bool, seam: int) -> Plan:

@@ -29,6 +29,7 @@ class LogPane(Scroller):
         self._top: int | None = None
         self._left = self._height = 0
         self._lit: int | None = None
+        self._picked: int | None = None
         self._query = ""
         self._generation = tab.view.generation
         self._window: tuple[int, list[str]] = (1, [])
@@ -49,6 +50,9 @@ class LogPane(Scroller):
         self._height = height
         if view.generation != self._generation:
             self._generation, self._top, self._lit = view.generation, None, None
+        if self._tab.picked != self._picked:
+            self._picked, run = self._tab.picked, self._tab.numbered(self._tab.picked)
+            self._top, self._lit = run.first_line if run and not view.is_preview else None, None
         set_titles(self, "Log", "" if self._top is None else "scrolled back: End follows")
         first = self._first()
         wanted = first, height, view.generation, view.offset if first + height > view.lines else None

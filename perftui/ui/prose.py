@@ -16,6 +16,7 @@ _INLINE = re.compile(
     r"|(?<![\w*])\*(?P<italic>[^\W\d](?:[^*]{0,200}\w)?)\*(?![\w*])"
     r"|(?<!`)`(?P<code>[^`']{1,200})`(?!`)"
 )
+_OPEN_BOLD = re.compile(r"(?<!\S)\*\*\w[^*\n]{0,200}\Z")
 _HEADING = re.compile(r"#{1,6} (?=\S)")
 _ITEM = re.compile(r" {0,8}(?:[-*+]|\d{1,3}[.)]) ")
 _ITALIC = Style(italic=True)
@@ -24,6 +25,11 @@ _ITALIC = Style(italic=True)
 def looks_like_markdown(text: str) -> bool:
     """Bold words give away a model's text where the log has no marker for it."""
     return "**" in text and any(found.lastgroup == "bold" for found in _INLINE.finditer(text))
+
+
+def close_bold(text: str) -> str:
+    """Words that are still arriving inside a bold phrase show bold at once, without the opening stars."""
+    return text + "**" if _OPEN_BOLD.search(text[-200:]) else text
 
 
 @lru_cache(maxsize=512)

@@ -249,9 +249,9 @@ class Table(Scroller, Generic[Row]):
         while len(slots) > 2 and spare() < (comfort if slots[-1].column.minor else 0):
             slots.pop()
         bars = [slot for slot in slots if slot.column.bar]
+        bars = bars if spare() >= _BAR_MIN * len(bars) else []
         for slot in bars:
-            slot.bar = _BAR_MIN + 1 if spare() > _BAR_MIN else 0
-        bars = [slot for slot in bars if slot.bar]
+            slot.bar = _BAR_MIN
         flexible = [(self._widths[index], slot) for index, slot in enumerate(slots) if slot.column.flexible]
         # Long names leave the bars a part of the room.
         kept = min(spare() // 4, 8 * len(bars)) if spare() > 0 else 0

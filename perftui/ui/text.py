@@ -6,7 +6,7 @@ from perftui.model.output import Output
 from perftui.model.run import Run
 from perftui.ui.canvas import Scroller, set_titles
 from perftui.ui.lines import Line, span, width_of
-from perftui.ui.prose import FENCE, looks_like_markdown, prose_rows
+from perftui.ui.prose import FENCE, close_bold, looks_like_markdown, prose_rows
 
 # A cell may take this many raw bytes: wide characters, colour codes and prefixes.
 _BYTES_PER_CELL = 4
@@ -95,6 +95,7 @@ class TextPane(Scroller):
             text = run.output.text if size is None else run.output.recent(size)
             markdown = run.generated or looks_like_markdown(text)
             in_code = markdown and _ends_in_code(run.output)
+            text = close_bold(text) if markdown and self._streaming else text
             for line in reversed(text.split("\n")) if text else ():
                 yield from reversed(prose_rows(line, width - 1, look, markdown, in_code))
                 in_code ^= markdown and line.lstrip().startswith(FENCE)

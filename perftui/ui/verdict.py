@@ -1,11 +1,14 @@
 """The lines under the header: what is wrong with the source, the verdict on the job, and the latest note."""
 
+from typing import NamedTuple
+
 from textual import events
 from textual.message import Message
 
-from perftui.analysis.placement import placement_summary
+from perftui.analysis.placement import placement_findings, placement_summary
 from perftui.model.findings import Finding
 from perftui.model.placement import Placement
+from perftui.model.run import Run
 from perftui.ui.canvas import Canvas
 from perftui.ui.errand import Errand
 from perftui.ui.lines import Line, fit, gap, span, spread, width_of, wrap
@@ -15,6 +18,18 @@ from perftui.units import age, count
 _LONG_SILENCE_SECONDS = 60
 _LONGEST_MESSAGE = 1000
 _HOW_TO_GET_BINDINGS = "OMP_DISPLAY_AFFINITY=true or perftui run --bindings prints them"
+
+
+class _Summary(NamedTuple):
+    run: int
+    text: str | None
+    # False while a fault is held back until it has stood for a while.
+    is_sound: bool
+
+
+def _summarise(run: Run) -> _Summary:
+    is_sound = all(finding.severity == "info" for finding in placement_findings(run))
+    return _Summary(run.number, placement_summary(run), is_sound)
 
 
 def is_long_silent(tab: Tab) -> bool:
@@ -34,7 +49,7 @@ class Verdict(Canvas):
         super().__init__()
         self._tab = tab
         self._asked: tuple[int, Placement] | None = None
-        self._summary: tuple[int, str | None] = (0, None)
+        self._summary = _Summary(0, None, False)
         self._errand = Errand(self, self._keep_summary)
         self._asking = False
 
@@ -42,14 +57,14 @@ class Verdict(Canvas):
         run, asked = self._tab.run, self._asked
         if run and not self._tab.headline and not (asked and asked[0] == run.number and asked[1] is run.placement):
             self._asked, self._asking = (run.number, run.placement), True
-            self._errand.run(lambda: (run.number, placement_summary(run)))
+            self._errand.run(lambda: _summarise(run))
             self._asking = False
 
     @property
     def settled(self) -> bool:
         return not self._errand.busy
 
-    def _keep_summary(self, summary: tuple[int, str | None]) -> None:
+    def _keep_summary(self, summary: _Summary) -> None:
         self._summary = summary
         if not self._asking:
             self.post_message(self.Changed())
@@ -69,6 +84,9 @@ class Verdict(Canvas):
         corner = [*corner, gap()] if corner and width >= 60 else []
         room = width - width_of(corner) - 2
         rows = wrap(text, room, indent=2)
+        # A break before the last part, such as the advice, reads better if it costs no line.
+        parted = wrap(text[:-1], room, indent=2) + wrap([gap(2), text[-1]], room, indent=2)
+        rows = parted if len(parted) == len(rows) <= height else rows
         if len(rows) > height:
             rows[height - 1 :] = [fit([*rows[height - 1], gap(), *rows[height][1:], gap(room)], room, look)]
         return [spread([gap(), *row], corner if y == 0 else [], width, look) for y, row in enumerate(rows)]
@@ -96,9 +114,12 @@ class Verdict(Canvas):
             return self._finding(finding), [span(f"{place:,} of {total:,}", look.muted)] if total > 1 else []
         faults = sum(finding.severity != "info" for finding in view.findings)
         corner = [span(f"{count(faults, 'finding')} in other runs", look.warning)] if faults else []
-        if run and self._summary[0] == run.number and (summary := self._summary[1]):
+        summary = self._summary.text if run and self._summary.run == run.number else None
+        if summary and self._summary.is_sound:
             return [span(f"{look.glyphs.ok} ", look.ok), *self._scope(), span(summary, look.ok)], corner
-        if run is None:
+        if summary:
+            text = f"No verdict yet, as lines may still be arriving: {summary}"
+        elif run is None:
             text = "Reading the log" if view.status.state == "reading" else "No output yet"
         elif has_bindings(run):
             text = "The bindings give too little for a verdict" if self.settled else "Judging the placement"

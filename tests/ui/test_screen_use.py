@@ -9,12 +9,14 @@ import pytest
 
 from perftui.errors import PerftuiError
 from perftui.model.events import JobEnded
+from perftui.model.run import Job
+from perftui.session.view import View
 from perftui.settings import ScreenOptions
 from perftui.sources.base import Opened, Remark, Status
 from perftui.ui.keys import COMMANDS
 from perftui.ui.picker import Picker
-from tests.support import perftui
-from tests.ui.screen_rig import THREE_RUNS, Script, bindings, nsys_run, showing
+from tests.support import parse, perftui
+from tests.ui.screen_rig import THREE_RUNS, Script, Still, bindings, nsys_run, showing
 
 NUMBERED = "".join(f"line {number} of the log\n" for number in range(1, 501))
 HOSTILE = "[/tmp/x] [bold]\x1b]0;title\x07\x1b[2J\x9b31m\u202e 日本語 e\u0301 \uffff"
@@ -46,6 +48,12 @@ async def test_panes_take_room_only_once_they_have_something():
         assert "hello world" in screen.text("text")
 
 
+async def test_a_fault_that_is_held_back_is_never_shown_as_all_clear():
+    run = parse(bindings([0, 0])).runs[0]
+    async with showing(Still(View("job.log", Status("following"), Job((run,))))) as screen:
+        assert screen.text().split("\n")[1].startswith(" ○ No verdict yet")
+
+
 async def test_trailing_junk_does_not_hide_the_last_run():
     async with showing(THREE_RUNS + "Log In to Comment\n") as screen:
         assert re.search("output of pageable.*after the run.*Log In to Comment", screen.text("text"), re.S)
@@ -59,6 +67,7 @@ async def test_a_picked_run_stays_while_new_ones_come_until_escape():
         await screen.click("pinned", "runs")
         await screen.until("output of pinned", "text")
         await screen.until("none shared.*1 finding in other runs")
+        await screen.until(" 1  OMP: pid 7", "log")
         source.write(nsys_run("fourth", 1, pid=10))
         await screen.until("run 1 of 4")
         await screen.press("escape")
@@ -204,7 +213,7 @@ async def test_a_lost_connection_never_looks_live(monkeypatch):
         await screen.until("following")
 
 
-class Job:
+class StartedJob:
     stops = 0
     alive = True
 
@@ -218,7 +227,7 @@ class Job:
 @pytest.mark.parametrize("keys", [("q", "enter"), ("ctrl+c", "ctrl+c"), ("q", "escape", "q", "l")])
 async def test_quitting_leaves_the_job_running_by_default(keys):
     source = Script("working\n")
-    source.job = Job()
+    source.job = StartedJob()
     async with showing(source) as screen:
         await screen.press(keys[0])
         await screen.until("The job is still running")
@@ -228,7 +237,7 @@ async def test_quitting_leaves_the_job_running_by_default(keys):
 
 async def test_stopping_the_job_waits_for_its_end():
     source = Script("working\n")
-    source.job = Job()
+    source.job = StartedJob()
     async with showing(source) as screen:
         await screen.press("q", "s")
         await screen.until("Stopping: waiting")

@@ -1,0 +1,131 @@
+"""Make screenshots/ again: the installed command runs in tmux, and its screen is drawn cell by cell.
+
+python -m tests.pictures.make [NAME...]
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from tests.pictures import inputs
+from tests.pictures.tmux_png import capture
+from tests.support import LOGS, PERFTUI, ROOT, wait_for
+
+FOLDER = ROOT / "screenshots"
+SOCKET, TARGET = f"perftui-pictures-{os.getpid()}", "picture:"
+FRAME_SECONDS = 0.3
+
+
+class Shot(NamedTuple):
+    """Each step waits for a pattern on the screen, and then types keys."""
+
+    arguments: str
+    size: tuple[int, int]
+    steps: tuple[tuple[str, str], ...]
+
+
+LAST_RUN = (("replay", "G"), ("end of replay", ""))
+FIRST_RUN = (("replay", "G"), ("end of replay", "Tab Tab Home"), ("192 threads on", ""))
+SHOTS = {
+    "demo": Shot("demo", (140, 36), LAST_RUN),
+    "demo-160x48": Shot("demo", (160, 48), FIRST_RUN),
+    "demo-80x24": Shot("demo", (80, 24), ((r"(?s)192 threads on.*Generated text.*\n│ 2\. ", "Space"), ("paused", ""))),
+    "demo-light": Shot("demo --theme light", (120, 36), FIRST_RUN),
+    "smt-fault": Shot("smt.log --topology lscpu.txt", (120, 36), (("▲", ""),)),
+    "many-hosts": Shot("hosts.log --topology lscpu.txt", (120, 36), ((r"✖ \d+ threads", ""),)),
+    "pinned-pageable": Shot("copies.log", (120, 36), (("run 4 of 4", ""),)),
+    "maqao-hot-spots": Shot("heat3d", (120, 36), (("Functions", ""),)),
+    "llama": Shot("replay llama.log", (120, 36), ((r"0:1[2-9] /", "Space"), ("paused", ""))),
+}  # fmt: skip
+REPLAY = Shot("demo --speed 2", (120, 34), (("replay", ""),))
+
+
+def tmux(*arguments):
+    call = ["tmux", "-u", "-f", os.devnull, "-L", SOCKET, *map(str, arguments)]
+    return subprocess.run(call, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+
+
+def shows(pattern):
+    return re.search(pattern, tmux("capture-pane", "-p", "-t", TARGET))
+
+
+def lay_out(folder):
+    (folder / "lscpu.txt").write_text(inputs.lscpu(2, 32))
+    (folder / "smt.log").write_text(inputs.smt_fault())
+    (folder / "hosts.log").write_text(inputs.many_hosts())
+    shutil.copy(LOGS / "pictures" / "loop4-stats.log", folder / "copies.log")
+    shutil.copytree(ROOT / "tests" / "experiments" / "heat3d", folder / "heat3d", copy_function=shutil.copy)
+    for name in ("llama.log", "llama.log.perftui"):
+        shutil.copy(ROOT / "tests" / "recordings" / name, folder)
+
+
+@contextmanager
+def running(shot):
+    with tempfile.TemporaryDirectory() as folder:
+        lay_out(Path(folder))
+        environment = ["env", "-u", "NO_COLOR", "COLORTERM=truecolor", f"XDG_CONFIG_HOME={folder}"]
+        command = shlex.join([*environment, PERFTUI, *shot.arguments.split()])
+        tmux("new-session", "-d", "-s", "picture", "-c", folder, "-x", shot.size[0], "-y", shot.size[1], command)
+        try:
+            for pattern, keys in shot.steps:
+                wait_for(lambda pattern=pattern: shows(pattern), timeout=60)
+                for key in keys.split():
+                    tmux("send-keys", "-t", TARGET, "--", key)
+                    time.sleep(0.2)
+            yield
+        finally:
+            tmux("kill-session", "-t", TARGET)
+
+
+def make_still(name):
+    with running(SHOTS[name]):
+        time.sleep(1)
+        image = capture(SOCKET, TARGET)
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(FOLDER / f"{name}.png", optimize=True)
+
+
+def make_replay():
+    frames, began = [], time.monotonic()
+    with running(REPLAY):
+        while not shows("end of replay"):
+            assert time.monotonic() - began < 120, "the replay never ended"
+            due = time.monotonic() + FRAME_SECONDS
+            frames.append(capture(SOCKET, TARGET))
+            time.sleep(max(0, due - time.monotonic()))
+        time.sleep(0.5)
+        frames.append(capture(SOCKET, TARGET))
+    # With one palette for all frames, each holds only the pixels that changed.
+    samples = frames[:: -max(1, len(frames) // 6)]
+    sheet = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
+    for index, frame in enumerate(samples):
+        sheet.paste(frame, (0, index * frame.height))
+    palette = sheet.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [round(FRAME_SECONDS * 1000)] * len(rest) + [4000]
+    first.save(FOLDER / "replay.gif", save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
+
+
+def main(names):
+    FOLDER.mkdir(exist_ok=True)
+    # A second session keeps the server from ending between two pictures.
+    tmux("new-session", "-d", "-s", "keeper", "cat")
+    try:
+        for name in names or [*SHOTS, "replay"]:
+            make_replay() if name == "replay" else make_still(name)
+            print(name)
+    finally:
+        tmux("kill-server")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
