@@ -114,7 +114,9 @@ class Board:
             self.shown = {self.zoomed: area}
         elif not (self._tab.expects_bindings and (area, self.hidden) == self._planned_for):
             grid = cache(self.grid.wanted_size) if "cores" not in self.hidden and self.has_grid else None
-            self.shown = arrange(area, self._needs(area), grid, "log" not in self.hidden) or {"log": area}
+            # Beside a preview of the end, the log would show lines from the middle.
+            log = "log" not in self.hidden and not self._tab.view.is_preview
+            self.shown = arrange(area, self._needs(area), grid, log) or {"log": area}
         self._planned_for = None if self.zoomed else (area, self.hidden.copy())
         for name in self.shown:
             self._fill(name)

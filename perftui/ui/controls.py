@@ -17,6 +17,7 @@ from perftui.ui.runs import RunsPane
 from perftui.ui.search import Search
 from perftui.ui.tab import Tab
 from perftui.ui.table import Table
+from perftui.ui.terminal import on_the_terminal
 
 if TYPE_CHECKING:
     from perftui.ui.threads import ThreadsPane
@@ -151,19 +152,10 @@ class JobScreen(Dashboard):
             self.footer.say("Nothing to export: that needs an unread .nsys-rep, and nsys installed")
 
     def action_log_in(self) -> None:
-        if self.tab.view.status.state != "needs-login":
+        if self.tab.view.status.state == "needs-login":
+            self.footer.say(on_the_terminal(self.app, self.tab.session.source.log_in), lasting=True)
+        else:
             self.footer.say("No log-in is needed")
-            return
-        problem = ""
-        with self.app.suspend():
-            # An error that left the block would leave the screen suspended.
-            try:
-                self.tab.session.source.log_in()
-            except PerftuiError as error:
-                problem = str(error)
-            except KeyboardInterrupt:
-                problem = "The log-in was cancelled"
-        self.footer.say(problem, lasting=True)
 
     def action_help(self) -> None:
         from perftui.ui.dialogs import Help

@@ -9,12 +9,14 @@ from functools import partial
 from perftui.ui.tab import Tab
 
 # The share of a core that drawing may take beside a job, and during a replay.
-_LIVE_SHARE, _REPLAY_SHARE = 0.015, 0.3
+_LIVE_SHARE, _REPLAY_SHARE = 0.01, 0.3
 _BURST_SECONDS = 0.03
 _SHORTEST_FRAME, _LONGEST_FRAME = 1 / 30, 1.0
 # Tokens and bars change a few cells and are there to be watched, so they do not wait for the budget.
 # A flood of lines cannot be read anyway.
 _TRICKLE_FRAME, _WAIT_PER_LINE = 0.1, 0.15
+# What follows a pause is painted at once. The more lines the last frame brought, the longer a pause must be.
+_QUIET_PER_LINE = 0.03
 
 
 class Feed:
@@ -65,7 +67,9 @@ class Feed:
         now = self._settled[0]
         self._credit += (now - then) * share - (self._settled[1] - spent)
         self._credit = max(-_LONGEST_FRAME * share, min(_BURST_SECONDS, self._credit))
-        patience = _TRICKLE_FRAME + _WAIT_PER_LINE * max(tab.new_lines for tab in self._changed)
+        lines = max(tab.new_lines for tab in self._changed)
+        was_quiet = now - self._last_frame > _TRICKLE_FRAME + _QUIET_PER_LINE * lines
+        patience = 0 if was_quiet else _TRICKLE_FRAME + _WAIT_PER_LINE * lines
         due = min(now - min(0.0, self._credit) / share, self._last_frame + min(patience, _LONGEST_FRAME))
         self._timer = self._loop.call_later(max(due, self._last_frame + _SHORTEST_FRAME) - now, self._frame)
 

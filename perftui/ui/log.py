@@ -162,8 +162,10 @@ class LogPane(Scroller):
     def _text(self, text: str, width: int) -> Line:
         look, end = self.look, self._left + 2 * width
         text = text[:end].expandtabs()[self._left : end]
+        # Out of focus it only fills the room, and stands back from the other panes.
+        style = look.text if self.has_focus else look.muted
         folded, line, start = self._folded(text), [], 0
         while self._query and (hit := folded.find(self._query, start)) >= 0:
-            line += [span(text[start:hit], look.text), span(text[hit : hit + len(self._query)], look.match)]
+            line += [span(text[start:hit], style), span(text[hit : hit + len(self._query)], look.match)]
             start = hit + len(self._query)
-        return [*line, span(text[start:], look.text)]
+        return [*line, span(text[start:], style)]

@@ -17,13 +17,13 @@ class Tab:
         # The number of the run that the user picked; None follows the newest.
         self.picked: int | None = None
         self.marked: int | None = None
-        # How many lines the last update brought.
+        # How many lines the last update brought. Catching up with a long log is no flood, and counts as one.
         self.new_lines = 0
         self._heard: set[object] | None = None
 
     def update(self) -> None:
         before, self.view = self.view, self.session.view()
-        self.new_lines = abs(self.view.lines - before.lines)
+        self.new_lines = abs(self.view.lines - before.lines) if self.view.loading is None else 1
         if (before.generation, before.is_preview) != (self.view.generation, self.view.is_preview):
             self.picked = self.marked = None
 

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from io import TextIOWrapper
 from itertools import chain
@@ -19,9 +20,10 @@ from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 
+from perftui.errors import PerftuiError
 from perftui.ui.themed import Result, ThemedApp
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _ESCAPE_POLL_SECONDS = 0.02
 
 
@@ -83,6 +85,23 @@ class _StdoutDriver(LinuxDriver):
                 self.process_message(message)
 
 
+def on_the_terminal(app: App[Any], prompting: Callable[[], None]) -> str:
+    """Run something that asks the user questions. Returns why it failed, or nothing."""
+    problem = ""
+    with app.suspend():
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        # An error that left the block would leave the screen suspended.
+        try:
+            prompting()
+        except PerftuiError as error:
+            problem = str(error)
+        except KeyboardInterrupt:
+            problem = "Cancelled"
+        finally:
+            signal.signal(signal.SIGINT, handler)
+    return problem
+
+
 class TerminalApp(ThemedApp[Result]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c,ctrl+q", "leave", priority=True),
@@ -97,12 +116,15 @@ class TerminalApp(ThemedApp[Result]):
 
     def run_on_terminal(self) -> Result | None:
         """Raises SystemExit after a signal or a crash, so that the caller cleans up and ends."""
-        before = {number: signal.getsignal(number) for number in (*_ENDING_SIGNALS, signal.SIGTSTP, signal.SIGCONT)}
+        taken = (*_ENDING_SIGNALS, signal.SIGINT, signal.SIGTSTP, signal.SIGCONT)
+        before = {number: signal.getsignal(number) for number in taken}
 
         async def run() -> Result | None:
             loop = asyncio.get_running_loop()
             for number in _ENDING_SIGNALS:
                 loop.add_signal_handler(number, self.exit, None, 128 + number)
+            # Not the loop's own, which would also hear a Ctrl+C that only cancels a log-in.
+            signal.signal(signal.SIGINT, lambda number, _: loop.call_soon_threadsafe(self.exit, None, 128 + number))
             return await self.run_async(mouse=self.options.mouse)
 
         try:

@@ -123,8 +123,8 @@ class Verdict(Canvas):
             text = "Reading the log" if view.status.state == "reading" else "No output yet"
         elif has_bindings(run):
             text = "The bindings give too little for a verdict" if self.settled else "Judging the placement"
-        elif self._tab.expects_bindings:
-            text = "No bindings in this run yet"
+        elif self._tab.expects_bindings or view.loading is not None:
+            text = "No bindings seen yet"
         elif view.samples:
             text = "No fault in the live samples; the log has no bindings to compare them with"
         else:

@@ -1,18 +1,23 @@
 """The pieces that the panes are made of."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 from rich.cells import cell_len
 from textual.geometry import Region
 
+from perftui.session.view import View
+from perftui.ui import feed
 from perftui.ui.arrangement import Need, arrange
 from perftui.ui.canvas import Canvas
 from perftui.ui.lines import fit, progress_bar, shorten, span, width_of, wrap
 from perftui.ui.look import colour_depth, make_look
 from perftui.ui.prose import looks_like_markdown, prose_rows
+from perftui.ui.tab import Tab
 from perftui.ui.table import Column, Table
 from perftui.ui.themed import ThemedApp
+from tests.ui.screen_rig import Still
 
 LOOK = make_look("dark", "full", False)
 
@@ -115,3 +120,22 @@ async def test_a_canvas_repaints_only_the_cells_that_changed(monkeypatch):
         canvas.seconds = 2
         canvas.repaint()
         assert asked == [(Region(6, 1, 1, 1),)]
+
+
+@pytest.mark.parametrize(
+    ("idle", "new_lines", "wait"), [(0.05, 100, 0.95), (0.05, 0, 0.05), (0.2, 1, 0), (0.01, 1, 0.24)]
+)
+async def test_with_the_budget_spent_a_flood_waits_and_a_trickle_does_not(idle, new_lines, wait, monkeypatch):
+    clock = SimpleNamespace(now=1000.0, cpu=0.0, monotonic=lambda: clock.now, thread_time=lambda: clock.cpu)
+    timers = []
+    loop = SimpleNamespace(
+        call_later=lambda *timer: timers.append(timer) or timer, call_soon_threadsafe=lambda call, tab: call(tab)
+    )
+    monkeypatch.setattr(feed, "time", clock)
+    monkeypatch.setattr(feed, "asyncio", SimpleNamespace(get_running_loop=lambda: loop))
+    tab = Tab(Still(View("job.log")))
+    feed.Feed([tab], lambda _: None)
+    timers.pop()[1]()
+    clock.now, clock.cpu, tab.new_lines = clock.now + idle, 5.0, new_lines
+    tab.session.on_change()
+    assert max(0, timers.pop()[0]) == pytest.approx(wait)

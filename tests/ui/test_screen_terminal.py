@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 
 import psutil
 import pytest
 
-from tests.support import PERFTUI
+from tests.support import PERFTUI, ROOT
 from tests.terminal import Terminal
 from tests.ui.screen_rig import THREE_RUNS
 
@@ -60,3 +61,40 @@ def test_ctrl_z_gives_the_terminal_back_until_it_is_continued(log):
         terminal.wait("back again")
         terminal.send("q")
         assert terminal.exit_status() == 0
+
+
+ASKS_FOR_A_PASSWORD = """
+from perftui.session.session import Session
+from perftui.settings import ScreenOptions
+from perftui.sources.base import Status
+from perftui.ui.launch import launch
+from tests.ui.screen_rig import Script
+
+source = Script("working\\n")
+source.tell(Status("needs-login"))
+source.log_in = lambda: source.tell(Status("following", input("Password: ")))
+with Session(source) as session:
+    session.start()
+    launch([session], ScreenOptions())
+"""
+
+
+def test_a_log_in_gets_the_terminal_and_ctrl_c_cancels_only_that():
+    with Terminal([sys.executable, "-c", ASKS_FOR_A_PASSWORD], cwd=ROOT) as terminal:
+        terminal.wait("Press a to log in")
+        for typed, then in (("\x03", "Cancelled"), ("sesame\n", "following  sesame")):
+            terminal.send("a")
+            terminal.wait("Password: ")
+            assert terminal.is_restored()
+            terminal.send(typed)
+            terminal.wait(then)
+        terminal.send("q")
+        assert terminal.exit_status() == 0
+
+
+def test_it_ends_when_its_terminal_goes_away(log):
+    with Terminal([PERFTUI, log]) as terminal:
+        terminal.wait("pageable")
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), terminal.master)
+        assert terminal.process.wait(30) == 128 + signal.SIGHUP
