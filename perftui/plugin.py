@@ -5,7 +5,7 @@ from perftui.framing.prefixes import Line
 from perftui.model.cpus import parse_cpus
 from perftui.model.events import ArtifactWritten, KeptAsText, Measured, Noticed, Progress, RunBegan
 from perftui.model.placement import Thread
-from perftui.model.placement_events import ThreadsBound
+from perftui.model.placement.events import ThreadsBound
 
 __all__ = [
     "ArtifactWritten",

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from perftui.analysis.placement_faults import SEVERITY
+from perftui.analysis.placement.faults import SEVERITY
 from perftui.model.findings import SEVERITIES, Finding
-from perftui.model.placement_packed import column
+from perftui.model.placement.packed import column
 from perftui.model.run import Run
 from perftui.units import count
 

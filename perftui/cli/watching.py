@@ -88,6 +88,8 @@ def _narrate(sessions: Sequence[Session]) -> None:
             prefix = f"[{one_line(view.label)}] " if len(sessions) > 1 else ""
             sys.stdout.writelines(f"{prefix}{line}\n" for line in narrator.lines(view, last=last))
             sys.stdout.flush()
+            if view.status.state == "needs-login":
+                session.source.log_in()
     for session in sessions:
         if session.error:
             raise session.error

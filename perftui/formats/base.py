@@ -73,7 +73,7 @@ class Format:
     following = False
 
     def patterns(self) -> list[Rule | Block]:
-        return list(_declared(type(self)))
+        return list(_declared(type(self).__mro__))
 
     def follow(self, line: Line) -> Reading:
         """A later line of a message, table or list. Blank lines come too."""
@@ -81,8 +81,8 @@ class Format:
 
 
 @cache
-def _declared(kind: type) -> list[Rule | Block]:
+def _declared(ancestry: tuple[type, ...]) -> list[Rule | Block]:
     members: dict[str, Any] = {}
-    for owner in reversed(kind.__mro__):
+    for owner in reversed(ancestry):
         members.update(vars(owner))
     return [found for member in members.values() if callable(member) for found in getattr(member, "patterns", ())]

@@ -7,7 +7,7 @@ from perftui import limits
 from perftui.model import events
 from perftui.model.draft import RunDraft
 from perftui.model.output import Wrapping
-from perftui.model.placement_events import PlacementEvent
+from perftui.model.placement.events import PlacementEvent
 from perftui.model.run import Job, Note, Run, RunStatus
 
 _MOST_NOTES = 20
@@ -61,7 +61,7 @@ class JobBuilder:
             if self._draft.lifecycle.is_over_for(rank):
                 self._next_run(line)
             self._draft.has_tool_line = True
-            if (rest := self._draft.placement.absorb(event)) and self._next_run(line):
+            if (rest := self._draft.placement.absorb(event)) and self._next_run(rest.line):
                 self.apply(rest, line, rank)
         elif isinstance(event, events.Noted):
             self.note(event.message, line or None)

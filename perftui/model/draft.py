@@ -9,7 +9,7 @@ from perftui.model import events
 from perftui.model.bars import BarsDraft
 from perftui.model.lifecycle import Lifecycle
 from perftui.model.output import OutputTail, Wrapping
-from perftui.model.placement_draft import PlacementDraft
+from perftui.model.placement.draft import PlacementDraft
 from perftui.model.run import Artifact, Notice, ProcessCount, Run, RunStatus
 from perftui.model.tables import TablesDraft
 
@@ -28,7 +28,7 @@ class RunDraft:
         # More came of something than a run can hold.
         self.overflowed = False
         self.lifecycle = Lifecycle()
-        self.placement = PlacementDraft(previous.placement if previous else None)
+        self.placement: PlacementDraft = PlacementDraft(previous.placement if previous else None)
         self.output = OutputTail()
         self.generated = False
         self.muted = False

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from perftui.analysis.expectations import Expectations, Unmet, has_bindings
 from perftui.analysis.placement import placement_summary
-from perftui.analysis.placement_words import numbered
+from perftui.analysis.placement.words import numbered
 from perftui.framing.sanitise import one_line
 from perftui.model.findings import Finding
-from perftui.model.placement_packed import column
+from perftui.model.placement.packed import column
 from perftui.model.run import Run
 from perftui.report.json import SCHEMA, finding_json
 from perftui.report.text import finding_lines, note_line

@@ -70,7 +70,8 @@ class Presenter:
                 samples=reading.samples.at(cursor.moment),
                 playhead=self._playhead(cursor, player, live=base.timed),
             )
-        findings = findings + reading.samples.findings(job, (cursor or end).moment)
+        # Among findings of one severity, what the kernel showed comes before what the log only suggests.
+        findings = reading.samples.findings(job, (cursor or end).moment) + findings
         history.log.visible = view.offset
         notes = (*base.notes, *(Note(remark) for remark in remarks if remark), *job.notes)
         return replace(view, job=job, findings=self._in_order(findings, view), notes=notes)

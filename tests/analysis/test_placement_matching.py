@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perftui.analysis.placement import placement_findings
-from perftui.analysis.placement_matching import seat
+from perftui.analysis.placement.matching import seat
 from perftui.model.cpus import format_cpus, union
 from tests.support import parse
 

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from perftui import limits
 from perftui.model.placement import Thread
-from perftui.model.placement_draft import PlacementDraft
-from perftui.model.placement_events import ThreadsBound
-from perftui.model.placement_packed import PackedThreads
+from perftui.model.placement.draft import PlacementDraft
+from perftui.model.placement.events import ThreadsBound
+from perftui.model.placement.packed import PackedThreads
 from tests.support import LOGS, parse
 
 

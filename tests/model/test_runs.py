@@ -107,3 +107,8 @@ def test_what_a_run_holds_is_limited_and_says_so(monkeypatch):
     (run,) = job.runs
     assert [len(items) for items in (run.progress, run.artifacts, run.hotspots, run.notices)] == [3] * 4
     assert (run.status, len(job.notes)) == ("done", 1)
+
+
+def test_runs_that_share_a_stretch_of_lines_begin_at_their_own():
+    job = parse("Hello from rank 0, thread 0, on n01. (core affinity = 0)\n" * 3)
+    assert [run.first_line for run in job.runs] == [1, 2, 3]

@@ -6,7 +6,7 @@ from perftui.formats.base import Format, Reading, rule
 from perftui.formats.binding.masks import NUMBER, bits_of, keeps_bad_masks
 from perftui.framing.prefixes import Line
 from perftui.model.placement import Rank
-from perftui.model.placement_events import RankBound
+from perftui.model.placement.events import RankBound
 
 
 class Hydra(Format):

@@ -7,7 +7,7 @@ from perftui.formats.binding.masks import HOST, NUMBER, cpus_of, keeps_bad_masks
 from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed
 from perftui.model.placement import Rank
-from perftui.model.placement_events import RankBound
+from perftui.model.placement.events import RankBound
 
 _ANCHOR = "MPI startup():"
 _START = r"(?:\[\d{1,10}\] )?MPI startup\(\):"

@@ -7,7 +7,7 @@ from perftui.formats.base import Format, Reading, rule
 from perftui.formats.binding.masks import CPU_LIST, NUMBER, cpus_of, keeps_bad_masks, optional_int, thread_bound
 from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed
-from perftui.model.placement_events import CpuPlaced, CpusAllowed, TopologyFound
+from perftui.model.placement.events import CpuPlaced, CpusAllowed, TopologyFound
 from perftui.model.topology import Spot, Topology
 
 _ANCHORS = ("OMP: Info #", "KMP_AFFINITY: ")

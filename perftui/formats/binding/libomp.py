@@ -11,8 +11,8 @@ from perftui.formats.binding.masks import HOST, NUMBER, SOUND_CPU_LIST, THREAD_I
 from perftui.framing.prefixes import Line
 from perftui.model.cpus import parse_cpus
 from perftui.model.events import Noticed
-from perftui.model.placement_events import ThreadsBound
-from perftui.model.placement_packed import threads_from
+from perftui.model.placement.events import ThreadsBound
+from perftui.model.placement.packed import threads_from
 
 _BOUND = " bound to OS proc set "
 _WORDING = f"{string.ascii_letters}:{{}}".encode()

@@ -7,7 +7,7 @@ from perftui.formats.binding.masks import NUMBER, cpus_of, keeps_bad_masks
 from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed, RunBegan
 from perftui.model.placement import Thread
-from perftui.model.placement_events import ThreadsBound
+from perftui.model.placement.events import ThreadsBound
 
 
 class Likwid(Format):

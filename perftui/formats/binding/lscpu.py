@@ -5,8 +5,8 @@ import re
 from perftui.formats.base import Format, Reading, rule
 from perftui.framing.prefixes import Line
 from perftui.model.events import KeptAsText
-from perftui.model.placement_events import MachineListed
-from perftui.model.topology_lscpu import FIELD, TABLE_HEADER, TABLE_ROW
+from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW
+from perftui.model.placement.events import MachineListed
 
 _FIRST_KEYS = (
     "Architecture",

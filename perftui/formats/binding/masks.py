@@ -10,7 +10,7 @@ from perftui.framing.prefixes import Line
 from perftui.model.cpus import CpuMask, parse_bits, parse_cpus
 from perftui.model.events import KeptAsText, Noted
 from perftui.model.placement import Thread
-from perftui.model.placement_events import ThreadsBound
+from perftui.model.placement.events import ThreadsBound
 
 HOST = r"[\w.-]{1,255}"
 NUMBER = r"\d{1,10}"

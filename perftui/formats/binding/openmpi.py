@@ -9,7 +9,8 @@ from perftui.framing.prefixes import Line
 from perftui.model.cpus import CpuMask
 from perftui.model.events import Event, KeptAsText, Noticed
 from perftui.model.placement import Rank
-from perftui.model.placement_events import RankBound, TopologyFound
+from perftui.model.placement.events import RankBound, TopologyFound
+from perftui.model.run import NoticeKind
 from perftui.model.topology import Topology
 
 _RANK = rf"\[(?P<host>{HOST}):(?P<printer>{NUMBER})\] (?:MCW rank|Rank) (?P<rank>{NUMBER})"
@@ -40,6 +41,7 @@ class OpenMpi(Format):
     )
 
     _map_host: str | None = None
+    _refusal: NoticeKind = "warning"
     _refusal_lines = 0
 
     @rule(
@@ -74,14 +76,16 @@ class OpenMpi(Format):
     @rule(_REFUSALS, rf"^(?:WARNING: )?(?:{'|'.join(_REFUSALS)}).*")
     def refused(self, match: re.Match[str], line: Line) -> Reading:
         self.following, self._refusal_lines = True, 0
-        return [Noticed("warning", "Open MPI", match[0]), KeptAsText()]
+        # Only the last of them lets the launch go ahead.
+        self._refusal = "warning" if _REFUSALS[-1] in match[0] else "job-failed"
+        return [Noticed(self._refusal, "Open MPI", match[0]), KeptAsText()]
 
     def follow(self, line: Line) -> Reading:
         self._refusal_lines += 1
         self.following = self._refusal_lines < _LONGEST_REFUSAL and not line.text.startswith("-----")
         if not (self.following and line.text):
             return None
-        return [Noticed("warning", "Open MPI", line.text, continues=True), KeptAsText()]
+        return [Noticed(self._refusal, "Open MPI", line.text, continues=True), KeptAsText()]
 
 
 def _placed(rank: Rank, match: re.Match[str]) -> tuple[Rank, list[Event]]:

@@ -7,7 +7,7 @@ from perftui.formats.binding.masks import HOST, NUMBER, bits_of, keeps_bad_masks
 from perftui.framing.prefixes import Line
 from perftui.model.events import Event, Noticed
 from perftui.model.placement import Rank
-from perftui.model.placement_events import RankBound
+from perftui.model.placement.events import RankBound
 
 
 class Slurm(Format):

@@ -18,8 +18,8 @@ from perftui.formats.binding.masks import (
 from perftui.framing.prefixes import Line
 from perftui.model.cpus import parse_cpus
 from perftui.model.placement import Thread
-from perftui.model.placement_events import ThreadsBound
-from perftui.model.placement_packed import threads_from
+from perftui.model.placement.events import ThreadsBound
+from perftui.model.placement.packed import threads_from
 
 _PADDED = rf" {{1,8}}({NUMBER})"
 # Any thread may begin a run and leave the rest of its event to the next, so events stay short.

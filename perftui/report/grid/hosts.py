@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from perftui.analysis import placement_hosts
+from perftui.analysis.placement import hosts as placement_hosts
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask
 from perftui.model.placement import Placement, Rank, Thread, short_host

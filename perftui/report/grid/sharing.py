@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from perftui.analysis.placement_faults import Setting
-from perftui.analysis.placement_matching import seat
-from perftui.analysis.placement_sharing import sharing_faults
+from perftui.analysis.placement.faults import Setting
+from perftui.analysis.placement.matching import seat
+from perftui.analysis.placement.sharing import sharing_faults
 from perftui.model.cpus import CpuMask, union
 from perftui.report.grid.hosts import Host
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from perftui.analysis.placement_words import numbered
+from perftui.analysis.placement.words import numbered
 from perftui.framing.sanitise import one_line
 from perftui.model.cpus import CpuMask, format_cpus
 from perftui.model.placement import short_host

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from perftui.framing.prefixes import split_labels, strip_timestamp
 from perftui.framing.sanitise import clean, decode
+from perftui.model.lscpu import read_lscpu
 from perftui.model.topology import Topology
-from perftui.model.topology_lscpu import read_lscpu
 
 _MOST_LINES = 300_000
 # What mail, Markdown and issue trackers put round pasted lines.

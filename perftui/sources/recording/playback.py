@@ -35,6 +35,11 @@ class Playback(Wrapper):
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
         def deliver(message: Message) -> None:
+            if isinstance(message, Status) and message.state in ("reconnecting", "needs-login"):
+                # Not behind the lock, which a read of the sidecar may be holding on the same dead link.
+                self._caught_up = False
+                emit(message)
+                return
             with self._lock:
                 self._deliver(message, emit)
 

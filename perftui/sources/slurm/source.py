@@ -9,12 +9,12 @@ from dataclasses import replace
 from perftui import units
 from perftui.errors import PerftuiError, describe
 from perftui.sources.base import Emit, Remark, Source, Status
-from perftui.sources.board import StatusBoard
 from perftui.sources.slurm.cluster import Cluster
 from perftui.sources.slurm.jobs import SlurmJob
 from perftui.sources.slurm.outputs import Output
 from perftui.sources.slurm.sampling import SamplingStep
 from perftui.sources.slurm.scheduler import find_jobs, most_interesting, with_found_outputs
+from perftui.sources.statuses import StatusBoard
 from perftui.sources.threads import run_together
 
 # The controller serves everybody on the cluster.

@@ -8,13 +8,13 @@ from perftui.errors import PerftuiError, describe
 from perftui.framing.encodings import Decoder, UnreadableError
 from perftui.model.topology import Topology
 from perftui.sources.base import Emit, Source, SourceOptions, Status
-from perftui.sources.board import StatusBoard
 from perftui.sources.file import BecameFolderError
 from perftui.sources.ssh import scripts
 from perftui.sources.ssh.connection import Connection
 from perftui.sources.ssh.files import RemoteFiles
 from perftui.sources.ssh.shell import Reply
 from perftui.sources.ssh.tail import RemoteTail
+from perftui.sources.statuses import StatusBoard
 from perftui.sources.threads import run_together
 
 

@@ -148,6 +148,10 @@ def test_warnings_are_kept_whole(text, whole):
     assert [notice for notice in run_of(text).notices if whole in notice.message]
 
 
+def test_a_launch_that_open_mpi_refused_has_failed():
+    assert run_of((LOGS / "binding" / "ompi4-not-enough-slots.log").read_text()).status == "failed"
+
+
 @pytest.mark.parametrize(
     ("line", "reason"),
     [

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from perftui.model.placement import Rank, Thread, short_host
-from perftui.model.placement_events import RankBound
+from perftui.model.placement.events import RankBound
 
 _Value = TypeVar("_Value")
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from perftui import limits
-from perftui.analysis.placement_faults import SEVERITY, Fault, Setting
-from perftui.analysis.placement_hosts import Host, hosts_of
-from perftui.analysis.placement_layout import layout_faults
-from perftui.analysis.placement_sharing import rank_width, sharing_faults
-from perftui.analysis.placement_words import LAUNCHERS, named, several
+from perftui.analysis.placement.faults import SEVERITY, Fault, Setting
+from perftui.analysis.placement.hosts import Host, hosts_of
+from perftui.analysis.placement.layout import layout_faults
+from perftui.analysis.placement.sharing import rank_width, sharing_faults
+from perftui.analysis.placement.words import LAUNCHERS, named, several
 from perftui.model.cpus import union
 from perftui.model.findings import Finding
 from perftui.model.placement import Placement, short_host
-from perftui.model.placement_packed import column
+from perftui.model.placement.packed import column
 from perftui.model.run import Run
 from perftui.model.topology import Topology
 from perftui.units import count

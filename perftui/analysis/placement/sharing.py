@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from perftui.analysis.placement_faults import Fault, Setting
-from perftui.analysis.placement_hosts import Host, Process
-from perftui.analysis.placement_matching import seat
-from perftui.analysis.placement_words import LAUNCHERS, PIN_THREADS, SHOW_HOSTS, named, numbered, on, which, whose
+from perftui.analysis.placement.faults import Fault, Setting
+from perftui.analysis.placement.hosts import Host, Process
+from perftui.analysis.placement.matching import seat
+from perftui.analysis.placement.words import LAUNCHERS, PIN_THREADS, SHOW_HOSTS, named, numbered, on, which, whose
 from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import PROBES, Rank, Thread
 

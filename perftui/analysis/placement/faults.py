@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from perftui.analysis.placement_words import Launcher
+from perftui.analysis.placement.words import Launcher
 from perftui.model.cpus import CpuMask
 from perftui.model.findings import Severity
 

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from perftui import limits
 from perftui.model.placement import Placement, Thread
-from perftui.model.placement_events import (
+from perftui.model.placement.events import (
     CpuPlaced,
     CpusAllowed,
     MachineListed,
@@ -17,10 +17,10 @@ from perftui.model.placement_events import (
     ThreadsBound,
     TopologyFound,
 )
-from perftui.model.placement_join import Owner, full_owners, line_of, merged, settled_ranks, with_probed
-from perftui.model.placement_maps import MachineMaps
-from perftui.model.placement_packed import PackedThreads
-from perftui.model.placement_teams import Process
+from perftui.model.placement.join import Owner, full_owners, line_of, merged, settled_ranks, with_probed
+from perftui.model.placement.maps import MachineMaps
+from perftui.model.placement.packed import PackedThreads
+from perftui.model.placement.teams import Process
 
 _OWNER = itemgetter(*map(Thread._fields.index, ("host", "rank", "pid")))
 _IN_RANK = itemgetter(*map(Thread._fields.index, ("dialect", "rank", "number")))

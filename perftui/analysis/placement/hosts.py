@@ -7,7 +7,7 @@ from functools import cached_property
 
 from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import PROBES, Placement, Rank, Thread, short_host
-from perftui.model.placement_packed import column
+from perftui.model.placement.packed import column
 from perftui.model.topology import Topology
 
 

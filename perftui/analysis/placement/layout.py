@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from perftui.analysis.placement_faults import Fault, Setting
-from perftui.analysis.placement_hosts import Host, Process
-from perftui.analysis.placement_matching import seat
-from perftui.analysis.placement_words import LAUNCHERS, PIN_THREADS, named, numbered, on, which, whose
+from perftui.analysis.placement.faults import Fault, Setting
+from perftui.analysis.placement.hosts import Host, Process
+from perftui.analysis.placement.matching import seat
+from perftui.analysis.placement.words import LAUNCHERS, PIN_THREADS, named, numbered, on, which, whose
 from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import Rank, Thread
 from perftui.model.topology import Topology

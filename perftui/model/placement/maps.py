@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from perftui.model.cpus import CpuMask
-from perftui.model.placement_events import CpuPlaced, CpusAllowed, MachineListed, TopologyFound
+from perftui.model.lscpu import read_lscpu
+from perftui.model.placement.events import CpuPlaced, CpusAllowed, MachineListed, TopologyFound
 from perftui.model.topology import Spot, Topology, numbered
-from perftui.model.topology_lscpu import read_lscpu
 
 
 @dataclass
