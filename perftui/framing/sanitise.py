@@ -1,6 +1,5 @@
 """The one sanitiser for outside text: what it returns holds nothing that a terminal would act on."""
 
-import codecs
 import re
 
 _SEQUENCE = re.compile(
@@ -13,19 +12,21 @@ _SEQUENCE = re.compile(
 # Direction overrides could make a path read as another; lone surrogates cannot be written out.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _BACKSPACES = re.compile(r"(\x08+)")
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("perftui-latin", _as_windows_1252)
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,64}[mK]")
 
 
 def decode(data: bytes) -> str:
     """UTF-8, with any byte that is not valid there read as Latin-1."""
-    return data.decode("utf-8", "perftui-latin")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(errors="surrogateescape").translate(_WINDOWS_1252)
+
+
+def without_colours(data: bytes) -> bytes:
+    """The commonest part of `clean`, at a speed fit for every byte of a log."""
+    return _COLOUR.sub(b"", data) if b"\x1b" in data else data
 
 
 def whole_characters(data: bytes) -> bytes:

@@ -10,11 +10,12 @@ from operator import attrgetter
 from typing import Any
 
 from perftui import limits
-from perftui.formats.base import Block, Format, Reading, Rule
+from perftui.formats.base import Format, Reading
+from perftui.formats.rulebook import Rulebook
 from perftui.framing.anchors import AnchorScanner, Hits
 from perftui.framing.framer import Framer
 from perftui.framing.prefixes import Line, is_blank, split_labels, strip_timestamp
-from perftui.framing.sanitise import clean, decode, whole_characters
+from perftui.framing.sanitise import clean, decode, whole_characters, without_colours
 from perftui.model.builder import JobBuilder
 from perftui.model.events import Event, KeptAsText, Progress
 from perftui.model.output import Wrapping
@@ -23,7 +24,7 @@ from perftui.model.run import Job
 _FOLLOWING = attrgetter("following")
 _CR = ord("\r")
 _LINE_END = re.compile(rb"[\r\n]")
-# A colour code can stand in the middle of an anchor.
+# A control code can stand in the middle of an anchor.
 _ESCAPE = b"\x1b"
 
 # What a line holds, in order: events, and text that is the program's own.
@@ -38,21 +39,13 @@ class Parser:
         self._builder = JobBuilder()
         self._seen_tool_line = False
         self._after_cr = self._after_tool_line = False
-        self._rules: dict[str, list[tuple[int, Rule]]] = {}
-        self._blocks: list[tuple[int, Block]] = []
-        for index, owner in enumerate(formats):
-            for pattern in owner.patterns():
-                if isinstance(pattern, Block):
-                    self._blocks.append((index, pattern))
-                    continue
-                for anchor in pattern.anchors:
-                    self._rules.setdefault(anchor, []).append((index, pattern))
-        self._scanner = AnchorScanner([_ESCAPE, *(anchor.encode() for anchor in self._rules)])
+        self._rulebook = Rulebook(formats)
+        self._scanner = AnchorScanner([_ESCAPE, *self._rulebook.anchors])
 
     def feed(self, data: bytes, arrived: float | None = None) -> None:
         self._builder.now = arrived
         for lines in self._framer.feed(data):
-            self._read_block(lines)
+            self._read_block(without_colours(lines))
 
     def finish(self) -> None:
         """No more bytes will come, so the open line is whole."""
@@ -63,8 +56,7 @@ class Parser:
         self._builder.apply(event, 0)
 
     def has_anchor(self, raw: bytes) -> bool:
-        text = decode(raw)
-        return any(anchor in text for anchor in self._rules)
+        return bool(self._rulebook.rules_for(decode(raw)))
 
     def copy(self) -> "Parser":
         twin = copy.copy(self)
@@ -123,7 +115,7 @@ class Parser:
 
     def _read_stretch(self, data: bytes, position: int, first: bytes) -> int:
         """The number of bytes that a format's fast path took."""
-        for index, block in self._blocks:
+        for index, block in self._rulebook.blocks:
             if block.anchor in first and (found := block.pattern.match(data, position)):
                 text = decode(found[0])
                 reading = self._call(index, block.method, text, self.line)
@@ -172,7 +164,7 @@ class Parser:
     def _interpret(self, line: Line, *, is_frame: bool) -> list[_Part] | None:
         """None if no format claims any of the line."""
         text = line.text
-        rules = dict.fromkeys(entry for anchor, entries in self._rules.items() if anchor in text for entry in entries)
+        rules = self._rulebook.rules_for(text)
         matches = [(match, index, rule) for index, rule in rules for match in rule.pattern.finditer(text)]
         matches.sort(key=lambda entry: (entry[0].start(), entry[1]))
         parts: list[_Part] = []

@@ -36,7 +36,7 @@ def test_any_chunking_gives_the_same_model(log):
 @every_log
 def test_fast_paths_agree_with_the_rules(log):
     slow = new_parser()
-    slow._blocks = []
+    slow._rulebook.blocks = []
     assert in_chunks(log.read_bytes(), lambda: 1 << 20, slow) == comparable(parse(log.read_bytes()))
 
 
