@@ -1,10 +1,8 @@
 """The app: a screen for each source, the bell, and the way out."""
 
-from collections.abc import Callable, Sequence
-from typing import ClassVar
+from collections.abc import Sequence
 
 from textual import events
-from textual.command import Provider
 
 from perftui.session.session import Session
 from perftui.settings import ScreenOptions
@@ -13,7 +11,7 @@ from perftui.ui.controls import JobScreen
 from perftui.ui.feed import Feed
 from perftui.ui.header import TabStrip
 from perftui.ui.look import Depth
-from perftui.ui.palette import Commands
+from perftui.ui.palette import Palette
 from perftui.ui.tab import Tab
 from perftui.ui.terminal import TerminalApp
 
@@ -22,7 +20,6 @@ _STOP_POLL_SECONDS = 0.2
 
 class PerftuiApp(TerminalApp[None]):
     TITLE = "perftui"
-    COMMANDS: ClassVar[set[type[Provider] | Callable[[], type[Provider]]]] = {Commands}
 
     def __init__(self, sessions: Sequence[Session], options: ScreenOptions, depth: Depth = "full") -> None:
         super().__init__(options, depth)
@@ -55,7 +52,16 @@ class PerftuiApp(TerminalApp[None]):
             on_job = self.screen is self.job_screen
             if on_job and not isinstance(event, events.MouseDown) and self.job_screen.intercept(event):
                 return
+            if isinstance(self.screen, Palette) and isinstance(event, events.Key) and self.screen.intercept(event):
+                return
         await super().on_event(event)
+
+    def action_palette(self) -> None:
+        async def run(action: str | None) -> None:
+            if action:
+                await self.run_action(action, self.job_screen)
+
+        self.push_screen(Palette(), run)
 
     def action_open_tab(self, index: int) -> None:
         if index < len(self._screens) and self.screen is self.job_screen is not self._screens[index]:

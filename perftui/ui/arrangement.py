@@ -71,8 +71,7 @@ class _Planner:
 
     def _with_grid(self, grid: GridSize) -> Plan:
         area, side = self._area, self._side
-        least = sum(self._needs[name].least for name in side)
-        alone = self._whole(grid, area.width, self._tallest - least)
+        above_side = self._tallest - sum(self._needs[name].least for name in side)
         for side_width in (max(_NARROWEST_SIDE, area.width * 2 // 5), _NARROWEST_SIDE):
             room = area.width - side_width
             if room >= _NARROWEST_SIDE and (size := self._whole(grid, room, self._tallest)):
@@ -81,9 +80,10 @@ class _Planner:
                 left, right = self._top(max(size[1], min(wanted, self._tallest))).split_vertical(width)
                 beside = self._beside(right, side)
                 half_empty = len(beside) == len(side) and 2 * wanted < right.height
-                if beside and not (half_empty and alone):
+                if beside and not (half_empty and self._whole(grid, area.width, above_side)):
                     return {"cores": left, **beside}
                 break
+        alone = self._whole(grid, area.width, above_side)
         if alone is None and side:
             alone = self._whole(grid, area.width, self._tallest - SMALLEST)
         return {"cores": self._top(alone[1] if alone else max(SMALLEST, self._tallest - SMALLEST * bool(side)))}
@@ -106,8 +106,8 @@ class _Planner:
         for name in self._below:
             spare = area.height - self._wanted(names, area.width)
             # Text moves up if it has as much room here, or if that gives a table of results the whole width.
-            enough = _LEAST_LOG if "results" in self._below else max(rows_below * 2 // 3, _LEAST_LOG)
-            roomier = name == "text" and spare >= enough
+            gains = "results" in self._below or spare * area.width >= rows_below * self._area.width
+            roomier = name == "text" and gains and spare >= _LEAST_LOG
             if roomier or (name != "threads" and self._wanted([name], area.width) <= spare):
                 names.append(name)
         # The log is better off below, where its lines are longer, if there is room for it.

@@ -42,6 +42,6 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
         (not playhead, pause),
         (playhead and len(view.job.runs) > 1, Hint("[ ]", "run", "jump('run', 1)")),
         (playhead, Hint(", .", "step", "step(1)")),
-        (True, Hint(":", "commands", "app.command_palette")),
+        (True, Hint(":", "commands", "app.palette")),
     ]
     return [hint for offered, hint in offers if offered]

@@ -49,6 +49,7 @@ GROUPS = {
         _one("esc", "Back; to the newest run", "back", "escape"),
         _both("W w", "[Previous|next] tab", "app.turn_tab(%d)"),
         Row("1-9", "That tab"),
+        _one("^L", "Redraw", "redraw", "ctrl+l"),
     ),
     "In a pane": (
         Row("↑↓←→ j k", "Move or scroll"),
@@ -76,11 +77,11 @@ GROUPS = {
     ),
     "perftui": (
         _one("?", "Help", "help", "question_mark,f1"),
-        _one(":", "Command palette", "app.command_palette", "colon"),
+        _one(":", "Command palette", "app.palette", "colon,ctrl+p"),
         _one("T", "Dark or light theme", "app.switch_theme"),
         _one("^S", "Save the screen as SVG", "save", "ctrl+s"),
-        _one("^L", "Redraw", "redraw", "ctrl+l"),
-        _one("q ^C", "Quit; ^Z suspends", "app.leave", "q,f10"),
+        Row("^Z", "Suspend"),
+        _one("q ^C", "Quit", "app.leave", "q,f10"),
     ),
 }
 

@@ -1,27 +1,68 @@
-"""The command palette's entries: every command that has a key, by name."""
+"""The command palette: every command that has a key, found by the words of its name.
 
-from functools import partial
+Textual's own palette can crash when it is closed while it still gathers its entries.
+"""
 
-from textual.command import DiscoveryHit, Hit, Hits, Provider
-from textual.content import Content
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import ModalScreen
 
+from perftui.ui.canvas import set_titles
+from perftui.ui.entries import EntryList
 from perftui.ui.keys import COMMANDS, Key
+from perftui.ui.lines import Line, span, spread
+
+_LONGEST_QUERY = 40
 
 
-class Commands(Provider):
-    async def discover(self) -> Hits:
-        for key in COMMANDS:
-            yield DiscoveryHit(_row(Content(key.does), key), partial(self._run, key), text=key.does)
+class _Matches(EntryList):
+    query_text = ""
+    found: tuple[Key, ...] = COMMANDS
 
-    async def search(self, query: str) -> Hits:
-        matcher = self.matcher(query)
-        for key in COMMANDS:
-            if score := matcher.match(key.does):
-                yield Hit(score, _row(matcher.highlight(key.does), key), partial(self._run, key), text=key.does)
+    def narrow(self, query: str) -> None:
+        self.query_text, words = query[:_LONGEST_QUERY], query.lower().split()
+        self.found = tuple(key for key in COMMANDS if all(word in key.does.lower() for word in words))
+        self.total, self.cursor = len(self.found), 0
+        self.styles.height = max(1, self.total) + 2
+        set_titles(
+            self, f"Command: {self.query_text}{self.look.glyphs.caret}", "type to narrow · enter run · esc close"
+        )
+        self.repaint()
 
-    async def _run(self, key: Key) -> None:
-        await self.app.run_action(key.action, self.screen)
+    def entry(self, index: int, width: int) -> list[Line]:
+        look, key = self.look, self.found[index]
+        return [spread([span(key.does, look.text)], [span(key.shown, look.key)], width, look)]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return super().draw(width, height) if self.found else [[span("No such command.", self.look.muted)]]
 
 
-def _row(name: Content, key: Key) -> Content:
-    return Content.assemble((key.shown.ljust(7), "bold $accent"), name)
+class Palette(ModalScreen[str | None]):
+    """Returns the action that was chosen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._matches = _Matches(classes="pane")
+
+    def compose(self) -> ComposeResult:
+        self._matches.narrow(self._matches.query_text)
+        yield self._matches
+
+    def intercept(self, key: events.Key) -> bool:
+        """Letters are the query's before they are any binding's."""
+        matches = self._matches
+        if key.key == "escape":
+            self.dismiss(None)
+        elif key.key == "enter":
+            self.on_entry_list_picked()
+        elif key.key in ("backspace", "ctrl+h"):
+            matches.narrow(matches.query_text[:-1])
+        elif key.is_printable and key.character:
+            matches.narrow(matches.query_text + key.character)
+        else:
+            return False
+        return True
+
+    def on_entry_list_picked(self) -> None:
+        if self._matches.found and self.is_active:
+            self.dismiss(self._matches.found[self._matches.cursor].action)

@@ -17,7 +17,6 @@ from perftui.ui.terminal import TerminalApp
 class Picker(TerminalApp[int | None]):
     """Returns the index of the entry that was chosen."""
 
-    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,escape", "leave")]
 
     def __init__(self, entries: Sequence[tuple[str, str]], options: ScreenOptions, depth: Depth = "full") -> None:

@@ -246,7 +246,13 @@ class Table(Scroller, Generic[Row]):
             _BAR_COMFORT * slot.column.bar + max(0, min(self._widths[index], _FLEXIBLE_COMFORT) - slot.width)
             for index, slot in enumerate(slots)
         )
-        while len(slots) > 2 and spare() < (comfort if slots[-1].column.minor else 0):
+
+        def lacks_room() -> bool:
+            """Two figures with their bars say more than three without."""
+            last, bars = slots[-1].column, sum(slot.column.bar for slot in slots)
+            return spare() < (comfort if last.minor else _BAR_COMFORT // 2 * bars if last.bar and bars > 2 else 0)
+
+        while len(slots) > 2 and lacks_room():
             slots.pop()
         bars = [slot for slot in slots if slot.column.bar]
         bars = bars if spare() >= _BAR_MIN * len(bars) else []

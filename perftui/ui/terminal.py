@@ -103,6 +103,7 @@ def on_the_terminal(app: App[Any], prompting: Callable[[], None]) -> str:
 
 
 class TerminalApp(ThemedApp[Result]):
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c,ctrl+q", "leave", priority=True),
         Binding("ctrl+z", "suspend_process", priority=True),

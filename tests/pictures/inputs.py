@@ -32,7 +32,7 @@ def smt_fault():
         cores = range(8 * number, 8 * number + 8)
         cpus = list(cores) if number < 4 else [cpu for core in cores[:4] for cpu in (core, core + 64)]
         ranks.append(rank("n07", number, number, cpus))
-    return NOTICE + "".join(ranks) + steps(12)
+    return NOTICE + "".join(ranks) + steps(16)
 
 
 def many_hosts():
@@ -43,4 +43,4 @@ def many_hosts():
             cpus = list(range(16 * local, 16 * local + 16))
             cpus = [cpus[thread % 2] for thread in range(16)] if (node, local) == (17, 2) else cpus
             ranks.append(rank(f"n{node + 1:03}", 4 * node + local, local, cpus))
-    return NOTICE + "".join(ranks) + steps(6)
+    return NOTICE + "".join(ranks) + steps(18)

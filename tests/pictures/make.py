@@ -24,6 +24,7 @@ from tests.support import LOGS, PERFTUI, ROOT, wait_for
 FOLDER = ROOT / "screenshots"
 SOCKET, TARGET = f"perftui-pictures-{os.getpid()}", "picture:"
 FRAME_SECONDS = 0.3
+ENDED = "perftui ended early"
 
 
 class Shot(NamedTuple):
@@ -47,7 +48,7 @@ SHOTS = {
     "maqao-hot-spots": Shot("heat3d", (120, 36), (("Functions", ""),)),
     "llama": Shot("replay llama.log", (120, 36), ((r"0:1[2-9] /", "Space"), ("paused", ""))),
 }  # fmt: skip
-REPLAY = Shot("demo --speed 2", (120, 34), (("replay", ""),))
+REPLAY = Shot("demo --speed 2", (120, 34), (("Cores", ""),))
 
 
 def tmux(*arguments):
@@ -56,7 +57,9 @@ def tmux(*arguments):
 
 
 def shows(pattern):
-    return re.search(pattern, tmux("capture-pane", "-p", "-t", TARGET))
+    screen = tmux("capture-pane", "-p", "-t", TARGET)
+    assert ENDED not in screen, screen
+    return re.search(pattern, screen)
 
 
 def lay_out(folder):
@@ -74,7 +77,7 @@ def running(shot):
     with tempfile.TemporaryDirectory() as folder:
         lay_out(Path(folder))
         environment = ["env", "-u", "NO_COLOR", "COLORTERM=truecolor", f"XDG_CONFIG_HOME={folder}"]
-        command = shlex.join([*environment, PERFTUI, *shot.arguments.split()])
+        command = shlex.join([*environment, PERFTUI, *shot.arguments.split()]) + f"; echo {ENDED}; cat"
         tmux("new-session", "-d", "-s", "picture", "-c", folder, "-x", shot.size[0], "-y", shot.size[1], command)
         try:
             for pattern, keys in shot.steps:
@@ -103,15 +106,16 @@ def make_replay():
             frames.append(capture(SOCKET, TARGET))
             time.sleep(max(0, due - time.monotonic()))
         time.sleep(0.5)
-        frames.append(capture(SOCKET, TARGET))
+        # The end comes first, as that is what a viewer that does not animate shows.
+        frames.insert(0, capture(SOCKET, TARGET))
     # With one palette for all frames, each holds only the pixels that changed.
-    samples = frames[:: -max(1, len(frames) // 6)]
+    samples = frames[:: max(1, len(frames) // 6)]
     sheet = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
     for index, frame in enumerate(samples):
         sheet.paste(frame, (0, index * frame.height))
     palette = sheet.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    durations = [round(FRAME_SECONDS * 1000)] * len(rest) + [4000]
+    durations = [2500] + [round(FRAME_SECONDS * 1000)] * len(rest)
     first.save(FOLDER / "replay.gif", save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
 
 

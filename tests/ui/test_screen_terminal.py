@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support import PERFTUI, ROOT
+from tests.support import PERFTUI, ROOT, wait_for
 from tests.terminal import Terminal
 from tests.ui.screen_rig import THREE_RUNS
 
@@ -64,6 +64,7 @@ def test_ctrl_z_gives_the_terminal_back_until_it_is_continued(log):
 
 
 ASKS_FOR_A_PASSWORD = """
+import subprocess
 from perftui.session.session import Session
 from perftui.settings import ScreenOptions
 from perftui.sources.base import Status
@@ -72,7 +73,8 @@ from tests.ui.screen_rig import Script
 
 source = Script("working\\n")
 source.tell(Status("needs-login"))
-source.log_in = lambda: source.tell(Status("following", input("Password: ")))
+ASK = "printf 'Password: ' >&2; exec head -n 1"
+source.log_in = lambda: source.tell(Status("following", subprocess.check_output(ASK, shell=True, text=True)))
 with Session(source) as session:
     session.start()
     launch([session], ScreenOptions())
@@ -85,6 +87,9 @@ def test_a_log_in_gets_the_terminal_and_ctrl_c_cancels_only_that():
         for typed, then in (("\x03", "Cancelled"), ("sesame\n", "following  sesame")):
             terminal.send("a")
             terminal.wait("Password: ")
+            wait_for(
+                lambda: any(child.name() == "head" for child in psutil.Process(terminal.process.pid).children(True))
+            )
             assert terminal.is_restored()
             terminal.send(typed)
             terminal.wait(then)

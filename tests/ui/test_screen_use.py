@@ -261,7 +261,7 @@ async def test_the_bell_rings_for_news_only(bell, monkeypatch):
 async def test_the_palette_runs_a_command():
     async with showing(THREE_RUNS) as screen:
         await screen.press("colon", *"light theme")
-        await screen.until(r"light theme.*\n.*\n.*T +Dark or light theme")
+        await screen.until(r"Command: light theme.*\n.*Dark or light theme +T")
         await screen.press("enter")
         await screen.until(lambda: screen.app.look.theme == "light")
         await screen.settle()
