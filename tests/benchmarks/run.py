@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TOPICS = ("reading", "screen", "seeking", "hostile", "launch", "remote")
+TOPICS = ("reading", "screen", "seeking", "hostile", "grid", "launch", "remote")
 
 
 def main(topics):
