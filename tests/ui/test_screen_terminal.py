@@ -84,11 +84,10 @@ with Session(source) as session:
 def test_a_log_in_gets_the_terminal_and_ctrl_c_cancels_only_that():
     with Terminal([sys.executable, "-c", ASKS_FOR_A_PASSWORD], cwd=ROOT) as terminal:
         terminal.wait("Press a to log in")
-        process = psutil.Process(terminal.process.pid)
         for typed, then in (("\x03", "Cancelled"), ("sesame\n", "following  sesame")):
+            seen = len(terminal.output)
             terminal.send("a")
-            wait_for(lambda: terminal.text() and any(child.name() == "head" for child in process.children(True)))
-            terminal.wait("Password: ")
+            wait_for(lambda seen=seen: terminal.text() and b"Password: " in terminal.output[seen:])
             assert terminal.is_restored()
             terminal.send(typed)
             terminal.wait(then)
