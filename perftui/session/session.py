@@ -28,6 +28,8 @@ from perftui.session.view import View
 from perftui.sources.base import Chunk, Message, Opened, Preview, Remark, Source, Status
 
 _FRAME_SECONDS = 0.04
+# While the screen has yet to take the last view, another is of little use.
+_UNREAD_SECONDS = 0.25
 _STALLED_AFTER = 3.0
 # Profilers go on writing result files after their last line; the looks for them thin out between these.
 _FIRST_LOOK, _RAREST_LOOK = 1.0, 60.0
@@ -52,7 +54,8 @@ class Session:
         self._generation = 0
         self._presenter = self._new_presenter()
         self._refreshed = clock()
-        self._view, self._announced = View(source.label), False
+        self._view, self._taken = View(source.label), threading.Event()
+        self._taken.set()
         self.player = Player(self._changed.set, self._landmark, replay=options.replay, speed=options.speed)
 
     def __enter__(self) -> "Session":
@@ -86,7 +89,7 @@ class Session:
         return self.refresh()
 
     def view(self) -> View:
-        self._announced = False
+        self._taken.set()
         view, blocked = self._view, self.source.blocked_since
         if blocked is not None and (seconds := time.monotonic() - blocked) > _STALLED_AFTER:
             return replace(view, status=Status("waiting", f"the file system has not answered for {units.age(seconds)}"))
@@ -122,7 +125,7 @@ class Session:
         self._runs_changed.set()
 
     def close(self) -> None:
-        for event in (self._stop, self._changed, self._runs_changed):
+        for event in (self._stop, self._changed, self._runs_changed, self._taken):
             event.set()
         self.source.close()
         deadline = time.monotonic() + 2
@@ -229,11 +232,14 @@ class Session:
                 map(presenter.reading.shelf.has_looked, presenter.bare.runs[-2:])
             ):
                 self._runs_changed.set()
-            if not self._announced:
-                self._announced = True
+            unread = not self._taken.is_set()
+            if not unread:
+                self._taken.clear()
                 self.on_change()
             # Building views may take a quarter of the time at most.
             self._stop.wait(max(_FRAME_SECONDS, min(1.0, 3 * (time.thread_time() - began))))
+            if unread:
+                self._taken.wait(_UNREAD_SECONDS)
             if not self.player.is_playing(presenter.reading.history):
                 due = presenter.settling.due
                 self._changed.wait(None if due is None else max(0.0, due - self._clock()))

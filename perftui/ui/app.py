@@ -8,10 +8,10 @@ from perftui.session.session import Session
 from perftui.settings import ScreenOptions
 from perftui.sources.base import JobControl
 from perftui.ui.controls import JobScreen
+from perftui.ui.drawing.look import Depth
 from perftui.ui.feed import Feed
-from perftui.ui.header import TabStrip
-from perftui.ui.look import Depth
-from perftui.ui.palette import Palette
+from perftui.ui.frame.header import TabStrip
+from perftui.ui.overlays.palette import Palette
 from perftui.ui.tab import Tab
 from perftui.ui.terminal import TerminalApp
 
@@ -82,7 +82,7 @@ class PerftuiApp(TerminalApp[None]):
         if self._asking or self._stopping or not self._running_jobs():
             self.exit()
             return
-        from perftui.ui.dialogs import QuitQuestion
+        from perftui.ui.overlays.dialogs import QuitQuestion
 
         self._asking = True
         self.push_screen(QuitQuestion(), self._answered)

@@ -12,17 +12,17 @@ from perftui.model.placement import Placement
 from perftui.model.run import Run
 from perftui.settings import PANES
 from perftui.ui.arrangement import SMALLEST, Need, arrange
-from perftui.ui.findings import FindingsPane
-from perftui.ui.log import LogPane
-from perftui.ui.progress import ProgressPane, progress_rows
-from perftui.ui.runs import RunsPane, worth_a_table
+from perftui.ui.panes.findings import FindingsPane
+from perftui.ui.panes.log import LogPane
+from perftui.ui.panes.progress import ProgressPane, progress_rows
+from perftui.ui.panes.runs import RunsPane, worth_a_table
+from perftui.ui.panes.text import TextPane, text_rows
 from perftui.ui.tab import Tab, has_bindings, now_of
-from perftui.ui.text import TextPane, text_rows
 
 if TYPE_CHECKING:
-    from perftui.ui.grid import GridPane
-    from perftui.ui.results import ResultsPane
-    from perftui.ui.threads import ThreadsPane
+    from perftui.ui.panes.grid import GridPane
+    from perftui.ui.panes.results import ResultsPane
+    from perftui.ui.panes.threads import ThreadsPane
 
 _FRAME_ROWS, _FRAME_COLUMNS = 2, 4
 
@@ -176,15 +176,15 @@ class Board:
 
     def _make(self, name: str) -> Widget:
         if name == "cores":
-            from perftui.ui.grid import GridPane
+            from perftui.ui.panes.grid import GridPane
 
             return GridPane()
         if name == "results":
-            from perftui.ui.results import ResultsPane
+            from perftui.ui.panes.results import ResultsPane
 
             return ResultsPane()
         if name == "threads":
-            from perftui.ui.threads import ThreadsPane
+            from perftui.ui.panes.threads import ThreadsPane
 
             return ThreadsPane()
         if name == "log":

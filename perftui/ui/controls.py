@@ -10,17 +10,17 @@ from perftui.errors import PerftuiError
 from perftui.model.cpus import CpuMask
 from perftui.model.findings import Finding
 from perftui.session.player import JumpKind
-from perftui.ui.canvas import Scroller
 from perftui.ui.dashboard import Dashboard
+from perftui.ui.drawing.canvas import Scroller
+from perftui.ui.drawing.table import Table
 from perftui.ui.keys import bindings
-from perftui.ui.runs import RunsPane
+from perftui.ui.panes.runs import RunsPane
 from perftui.ui.search import Search
 from perftui.ui.tab import Tab
-from perftui.ui.table import Table
 from perftui.ui.terminal import on_the_terminal
 
 if TYPE_CHECKING:
-    from perftui.ui.threads import ThreadsPane
+    from perftui.ui.panes.threads import ThreadsPane
 
 _SKIP = 0.05
 _MOST_TO_COPY = 200
@@ -120,7 +120,7 @@ class JobScreen(Dashboard):
             self.update()
 
     def action_copy(self) -> None:
-        from perftui.ui.dialogs import CopySheet
+        from perftui.ui.overlays.dialogs import CopySheet
 
         run = self.tab.run
         texts = [*run.commands, *(artifact.path for artifact in run.artifacts)] if run else []
@@ -138,7 +138,7 @@ class JobScreen(Dashboard):
             tab.marked = None if marked else run.number
             self.reveal("runs")
         else:
-            from perftui.ui.diff import DiffScreen
+            from perftui.ui.overlays.diff import DiffScreen
 
             tab.marked = None
             self.app.push_screen(DiffScreen(marked, run))
@@ -158,7 +158,7 @@ class JobScreen(Dashboard):
             self.footer.say("No log-in is needed")
 
     def action_help(self) -> None:
-        from perftui.ui.dialogs import Help
+        from perftui.ui.overlays.dialogs import Help
 
         self.app.push_screen(Help())
 

@@ -9,12 +9,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from perftui.ui.board import Board, Placer
-from perftui.ui.footer import Footer
-from perftui.ui.header import Clock, Header, TabStrip
-from perftui.ui.hints import hints_for
+from perftui.ui.frame.footer import Footer
+from perftui.ui.frame.header import Clock, Header, TabStrip
+from perftui.ui.frame.hints import hints_for
+from perftui.ui.frame.timeline import Timeline
+from perftui.ui.frame.verdict import Verdict, is_long_silent
 from perftui.ui.tab import Tab, silence_of, tick_seconds
-from perftui.ui.timeline import Timeline
-from perftui.ui.verdict import Verdict, is_long_silent
 
 # Below these heights the footer, and then the tabs and the timeline, give their rows to the panes.
 _ROWS_FOR_FOOTER, _ROWS_FOR_STRIPS = 5, 8

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from perftui.session.session import Session
 from perftui.settings import ScreenOptions
 from perftui.ui.app import PerftuiApp
-from perftui.ui.look import colour_depth
+from perftui.ui.drawing.look import colour_depth
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def launch(sessions: list[Session], options: ScreenOptions) -> None:
 
 
 def pick(choices: list[Choice], options: ScreenOptions) -> Choice | None:
-    from perftui.ui.picker import Picker
+    from perftui.ui.overlays.picker import Picker
 
     index = Picker([(choice.title, choice.detail) for choice in choices], options, colour_depth()).run_on_terminal()
     return None if index is None else choices[index]

@@ -21,7 +21,7 @@ from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 
 from perftui.errors import PerftuiError
-from perftui.ui.themed import Result, ThemedApp
+from perftui.ui.drawing.themed import Result, ThemedApp
 
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 _ESCAPE_POLL_SECONDS = 0.02

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from perftui.model.placement import Placement, Rank
 from perftui.report.grid import grid_text
-from perftui.ui.grid import GridPane
-from perftui.ui.themed import ThemedApp
+from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.panes.grid import GridPane
 from tests.benchmarks.harness import Figure
 from tests.grids import placement_of
 

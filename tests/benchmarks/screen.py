@@ -41,7 +41,7 @@ def _opening(log, env):
         yield Figure("First screen of `ordinary 1000`: its end", terminal.wait("end of job") - terminal.started, "s", 1)
         answers = []
         while "preview" in terminal.text().lower():
-            for key, sign in (("z", r"\A(?!.*Cores.*Progress)"), ("z", "Cores.*Progress")):
+            for key, sign in (("z", "esc back"), ("z", "z zoom")):
                 sent = time.monotonic()
                 terminal.send(key)
                 answers.append(terminal.wait(sign) - sent)

@@ -4,9 +4,9 @@ import pytest
 
 from perftui.model.placement import Placement, Thread
 from perftui.model.run import Artifact, Hotspot, Run, Timing, Transfer
-from perftui.ui.diff import DiffScreen
-from perftui.ui.results import ResultsPane
-from perftui.ui.themed import ThemedApp
+from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.overlays.diff import DiffScreen
+from perftui.ui.panes.results import ResultsPane
 from tests.results.made import HEAT, HEAT_LOG, attached
 
 PINNED = Run(

@@ -10,13 +10,13 @@ from textual.geometry import Region
 from perftui.session.view import View
 from perftui.ui import feed
 from perftui.ui.arrangement import Need, arrange
-from perftui.ui.canvas import Canvas
-from perftui.ui.lines import fit, progress_bar, shorten, span, width_of, wrap
-from perftui.ui.look import colour_depth, make_look
-from perftui.ui.prose import looks_like_markdown, prose_rows
+from perftui.ui.drawing.canvas import Canvas
+from perftui.ui.drawing.lines import fit, progress_bar, shorten, span, width_of, wrap
+from perftui.ui.drawing.look import colour_depth, make_look
+from perftui.ui.drawing.table import Column, Table
+from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.panes.prose import looks_like_markdown, prose_rows
 from perftui.ui.tab import Tab
-from perftui.ui.table import Column, Table
-from perftui.ui.themed import ThemedApp
 from tests.ui.screen_rig import Still
 
 LOOK = make_look("dark", "full", False)

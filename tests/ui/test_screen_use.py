@@ -14,7 +14,7 @@ from perftui.session.view import View
 from perftui.settings import ScreenOptions
 from perftui.sources.base import Opened, Remark, Status
 from perftui.ui.keys import COMMANDS
-from perftui.ui.picker import Picker
+from perftui.ui.overlays.picker import Picker
 from tests.support import parse, perftui
 from tests.ui.screen_rig import THREE_RUNS, Script, Still, bindings, nsys_run, showing
 

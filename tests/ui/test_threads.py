@@ -1,8 +1,8 @@
 import pytest
 
 from perftui.model.samples import Sample, ThreadSample
-from perftui.ui.themed import ThemedApp
-from perftui.ui.threads import ThreadsPane
+from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.panes.threads import ThreadsPane
 
 THREADS = (
     ThreadSample(10, 10, "mpirun", 0b1111, 3, 0.0, 2, 1, 0.0),

@@ -5,8 +5,8 @@ from textual.geometry import Region
 
 from perftui.model.placement import Placement, Rank
 from perftui.settings import ScreenOptions
-from perftui.ui.grid import GridPane
-from perftui.ui.themed import ThemedApp
+from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.panes.grid import GridPane
 from tests.grids import machine, placement_of, sampled, team
 
 

@@ -8,8 +8,8 @@ from rich.style import Style
 
 from perftui.model.cpus import CpuMask
 from perftui.report.grid.marks import MARKS, Ink, Row, Span, in_ascii
-from perftui.ui.lines import Line, gap, progress_bar, sparkline
-from perftui.ui.look import Look, step_of
+from perftui.ui.drawing.lines import Line, gap, progress_bar, sparkline
+from perftui.ui.drawing.look import Look, step_of
 
 _HEAT_STEPS = 8
 _AT_REST = 0.05

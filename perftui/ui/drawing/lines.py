@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from perftui.framing.sanitise import one_line
-from perftui.ui.look import Look, step_of
+from perftui.ui.drawing.look import Look, step_of
 
 Line = list[Segment]
 

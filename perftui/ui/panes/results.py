@@ -12,11 +12,11 @@ from textual.widget import Widget
 
 from perftui.model.run import Run
 from perftui.results.nsys_reports import has_tables
-from perftui.ui.canvas import Canvas, set_titles
-from perftui.ui.lines import Line, gap, meter, span, width_of, wrap
-from perftui.ui.look import Look
-from perftui.ui.result_tabs import Tab, headlines, tabs_of, transfer_words
-from perftui.ui.table import Table
+from perftui.ui.drawing.canvas import Canvas, set_titles
+from perftui.ui.drawing.lines import Line, gap, meter, span, width_of, wrap
+from perftui.ui.drawing.look import Look
+from perftui.ui.drawing.table import Table
+from perftui.ui.panes.result_tabs import Tab, headlines, tabs_of, transfer_words
 
 _MOST_TRANSFERS = 4
 _MOST_NOTE_LINES = 4

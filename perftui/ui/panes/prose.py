@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from rich.style import Style
 
-from perftui.ui.lines import Line, span, wrap
-from perftui.ui.look import Look
+from perftui.ui.drawing.lines import Line, span, wrap
+from perftui.ui.drawing.look import Look
 
 FENCE = "```"
 

@@ -10,9 +10,9 @@ from textual.message import Message
 
 from perftui.framing.sanitise import one_line
 from perftui.session.view import View
-from perftui.ui.canvas import Canvas
-from perftui.ui.lines import Line, fit, gap, progress_bar, shorten, span, spread, under, width_of
-from perftui.ui.look import Look
+from perftui.ui.drawing.canvas import Canvas
+from perftui.ui.drawing.lines import Line, fit, gap, progress_bar, shorten, span, spread, under, width_of
+from perftui.ui.drawing.look import Look
 from perftui.ui.tab import Tab, silence_of, stepped
 from perftui.units import age
 

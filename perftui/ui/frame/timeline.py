@@ -8,9 +8,9 @@ from rich.segment import Segment
 from textual import events
 
 from perftui.session.view import Mark, Playhead
-from perftui.ui.canvas import Canvas
-from perftui.ui.lines import Line, gap, span, width_of
-from perftui.ui.look import step_of
+from perftui.ui.drawing.canvas import Canvas
+from perftui.ui.drawing.lines import Line, gap, span, width_of
+from perftui.ui.drawing.look import step_of
 
 _PACING = {
     "live": "live: G for now",

@@ -18,10 +18,10 @@ from perftui.report.grid.marks import Row, Span, in_ascii
 from perftui.report.grid.overview import Fold, fold, headline
 from perftui.report.grid.search import Match, matches
 from perftui.report.grid.sharing import sharing_on
-from perftui.ui.canvas import Scroller, set_titles
-from perftui.ui.grid.ink import paint
-from perftui.ui.grid.picture import Picture
-from perftui.ui.lines import Line, fit, gap, span, under, width_of, wrap
+from perftui.ui.drawing.canvas import Scroller, set_titles
+from perftui.ui.drawing.lines import Line, fit, gap, span, under, width_of, wrap
+from perftui.ui.panes.grid.ink import paint
+from perftui.ui.panes.grid.picture import Picture
 
 _Samples = Mapping[str, tuple[Sample, ...]]
 _FRAME_WIDTH, _FRAME_HEIGHT = 4, 2

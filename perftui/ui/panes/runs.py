@@ -6,10 +6,10 @@ from rich.style import Style
 
 from perftui.model.findings import Finding
 from perftui.model.run import Run, Transfer
-from perftui.ui.canvas import set_titles
-from perftui.ui.look import Look
+from perftui.ui.drawing.canvas import set_titles
+from perftui.ui.drawing.look import Look
+from perftui.ui.drawing.table import Column, Table
 from perftui.ui.tab import Tab
-from perftui.ui.table import Column, Table
 from perftui.units import count, duration
 
 # Columns are chosen from this many runs at each end, so that a frame stays cheap.

@@ -9,11 +9,11 @@ from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 
 from perftui.framing.sanitise import one_line
-from perftui.ui.canvas import Canvas, Scroller, set_titles
-from perftui.ui.entries import EntryList
+from perftui.ui.drawing.canvas import Canvas, Scroller, set_titles
+from perftui.ui.drawing.entries import EntryList
+from perftui.ui.drawing.lines import Line, fit, gap, shorten, span, wrap
+from perftui.ui.drawing.look import Look
 from perftui.ui.keys import GROUPS
-from perftui.ui.lines import Line, fit, gap, shorten, span, wrap
-from perftui.ui.look import Look
 
 Leaving = Literal["leave", "stop"]
 

@@ -22,9 +22,9 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from perftui.framing.sanitise import one_line
-from perftui.ui.canvas import Scroller
-from perftui.ui.lines import Line, fit, gap, meter, shorten, under
-from perftui.ui.look import Look
+from perftui.ui.drawing.canvas import Scroller
+from perftui.ui.drawing.lines import Line, fit, gap, meter, shorten, under
+from perftui.ui.drawing.look import Look
 
 Row = TypeVar("Row")
 

@@ -9,9 +9,9 @@ from perftui.analysis.placement import placement_findings, placement_summary
 from perftui.model.findings import Finding
 from perftui.model.placement import Placement
 from perftui.model.run import Run
-from perftui.ui.canvas import Canvas
+from perftui.ui.drawing.canvas import Canvas
+from perftui.ui.drawing.lines import Line, fit, gap, span, spread, width_of, wrap
 from perftui.ui.errand import Errand
-from perftui.ui.lines import Line, fit, gap, span, spread, width_of, wrap
 from perftui.ui.tab import Tab, has_bindings, silence_of
 from perftui.units import age, count
 

@@ -12,10 +12,10 @@ from textual.widget import Widget
 from perftui import units
 from perftui.model.cpus import format_cpus
 from perftui.model.samples import Sample, ThreadSample
-from perftui.ui.canvas import Canvas, set_titles
-from perftui.ui.lines import Line, span, sparkline, under
-from perftui.ui.look import Look
-from perftui.ui.table import Column, Table
+from perftui.ui.drawing.canvas import Canvas, set_titles
+from perftui.ui.drawing.lines import Line, span, sparkline, under
+from perftui.ui.drawing.look import Look
+from perftui.ui.drawing.table import Column, Table
 
 _UNKNOWN = "-"
 # A thread that waits this share of its time for a CPU is worth a look.

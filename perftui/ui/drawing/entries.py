@@ -7,8 +7,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from perftui.ui.canvas import Scroller
-from perftui.ui.lines import Line, fit, under
+from perftui.ui.drawing.canvas import Scroller
+from perftui.ui.drawing.lines import Line, fit, under
 
 
 class EntryList(Scroller):

@@ -7,8 +7,8 @@ from rich.style import Style
 
 from perftui.analysis.measures import measures_of
 from perftui.model.run import Assessment, Hotspot, HotspotKind, Run, Transfer
-from perftui.ui.look import Look
-from perftui.ui.table import Column
+from perftui.ui.drawing.look import Look
+from perftui.ui.drawing.table import Column
 from perftui.units import duration, size
 
 _TITLES: dict[HotspotKind, str] = {

@@ -7,9 +7,9 @@ from textual import events
 from textual.timer import Timer
 
 from perftui.framing.sanitise import one_line
-from perftui.ui.canvas import Canvas
-from perftui.ui.lines import Line, fit, gap, shorten, span, under, width_of
-from perftui.ui.look import Look
+from perftui.ui.drawing.canvas import Canvas
+from perftui.ui.drawing.lines import Line, fit, gap, shorten, span, under, width_of
+from perftui.ui.drawing.look import Look
 
 _MESSAGE_SECONDS = 6
 _LONGEST_QUERY = 500

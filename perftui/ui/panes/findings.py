@@ -3,9 +3,9 @@
 from perftui.framing.sanitise import clean
 from perftui.model.findings import Finding
 from perftui.model.run import Note
-from perftui.ui.canvas import set_titles
-from perftui.ui.entries import EntryList
-from perftui.ui.lines import Line, gap, span, wrap
+from perftui.ui.drawing.canvas import set_titles
+from perftui.ui.drawing.entries import EntryList
+from perftui.ui.drawing.lines import Line, gap, span, wrap
 from perftui.ui.tab import Tab
 
 _LONGEST_MESSAGE = 8000

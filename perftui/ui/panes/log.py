@@ -7,9 +7,9 @@ from rich.segment import Segment
 from textual.binding import Binding, BindingType
 
 from perftui.model.findings import Finding
-from perftui.ui.canvas import Scroller, set_titles
+from perftui.ui.drawing.canvas import Scroller, set_titles
+from perftui.ui.drawing.lines import Line, fit, span, under
 from perftui.ui.errand import Errand
-from perftui.ui.lines import Line, fit, span, under
 from perftui.ui.tab import Tab
 
 _SIDEWAYS = 20

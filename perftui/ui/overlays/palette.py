@@ -7,10 +7,10 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
-from perftui.ui.canvas import set_titles
-from perftui.ui.entries import EntryList
+from perftui.ui.drawing.canvas import set_titles
+from perftui.ui.drawing.entries import EntryList
+from perftui.ui.drawing.lines import Line, span, spread
 from perftui.ui.keys import COMMANDS, Key
-from perftui.ui.lines import Line, span, spread
 
 _LONGEST_QUERY = 40
 

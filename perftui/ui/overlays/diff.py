@@ -11,11 +11,11 @@ from textual.screen import ModalScreen
 from perftui.analysis.compare import Group, compare_groups
 from perftui.model.run import Run
 from perftui.report.diff import Row, change_row, describe_group, hotspot_row, move_row, placement_line
-from perftui.ui.canvas import set_titles
-from perftui.ui.lines import Line, span, wrap
-from perftui.ui.look import Look
-from perftui.ui.results import Lines
-from perftui.ui.table import Column, Table
+from perftui.ui.drawing.canvas import set_titles
+from perftui.ui.drawing.lines import Line, span, wrap
+from perftui.ui.drawing.look import Look
+from perftui.ui.drawing.table import Column, Table
+from perftui.ui.panes.results import Lines
 
 _MOST_FIGURE_LINES = 10
 

@@ -6,8 +6,8 @@ from rich.cells import cell_len, set_cell_size
 
 from perftui.framing.sanitise import one_line
 from perftui.model.run import Artifact, Bar, Run
-from perftui.ui.canvas import Scroller, set_titles
-from perftui.ui.lines import Line, gap, progress_bar, shorten, span, spread, width_of
+from perftui.ui.drawing.canvas import Scroller, set_titles
+from perftui.ui.drawing.lines import Line, gap, progress_bar, shorten, span, spread, width_of
 from perftui.ui.tab import stepped
 from perftui.units import age, duration
 

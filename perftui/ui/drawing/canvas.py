@@ -17,8 +17,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from perftui.framing.sanitise import one_line
-from perftui.ui.lines import Line, fit, gap, width_of
-from perftui.ui.look import Look, look_of
+from perftui.ui.drawing.lines import Line, fit, gap, width_of
+from perftui.ui.drawing.look import Look, look_of
 
 _WHEEL_LINES = 3
 

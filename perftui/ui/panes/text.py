@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from perftui.model.output import Output
 from perftui.model.run import Run
-from perftui.ui.canvas import Scroller, set_titles
-from perftui.ui.lines import Line, span, width_of
-from perftui.ui.prose import FENCE, close_bold, looks_like_markdown, prose_rows
+from perftui.ui.drawing.canvas import Scroller, set_titles
+from perftui.ui.drawing.lines import Line, span, width_of
+from perftui.ui.panes.prose import FENCE, close_bold, looks_like_markdown, prose_rows
 
 # A cell may take this many raw bytes: wide characters, colour codes and prefixes.
 _BYTES_PER_CELL = 4

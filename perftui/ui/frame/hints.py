@@ -1,7 +1,7 @@
 """Which keys the footer offers, the most useful first, since a narrow one shows only the first few."""
 
 from perftui.ui.board import Board
-from perftui.ui.footer import Hint
+from perftui.ui.frame.footer import Hint
 from perftui.ui.tab import Tab
 
 _BY_PANE = {

@@ -19,7 +19,7 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from perftui.settings import THEMES, ScreenOptions
-from perftui.ui.look import ASCII_GLYPHS, Depth, Glyphs, Look, make_look
+from perftui.ui.drawing.look import ASCII_GLYPHS, Depth, Glyphs, Look, make_look
 
 Result = TypeVar("Result")
 

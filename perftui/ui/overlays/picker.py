@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from perftui.settings import ScreenOptions
-from perftui.ui.canvas import set_titles
-from perftui.ui.dialogs import Menu
-from perftui.ui.entries import EntryList
-from perftui.ui.look import Depth
+from perftui.ui.drawing.canvas import set_titles
+from perftui.ui.drawing.entries import EntryList
+from perftui.ui.drawing.look import Depth
+from perftui.ui.overlays.dialogs import Menu
 from perftui.ui.terminal import TerminalApp
 
 
