@@ -55,6 +55,9 @@ def _following(program, log, env):
     log.write_text(bindings(1000) + "the first screen\n")
     rng, figures = random.Random(1), {}
     with Terminal([program, log], 160, 48, env) as terminal, open(log, "a", buffering=1) as job:
+        if program == "lnav":
+            terminal.wait("bound to")
+            terminal.send("G")  # it opens at the top, and follows only from the end
         figures["first"] = terminal.wait("the first screen") - terminal.started
         terminal.pump(4)
         cpu, written = terminal.cpu_seconds(), len(terminal.output)
