@@ -4,7 +4,8 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from types import FrameType
 
 from perftui.cli.arguments import parse
 from perftui.errors import PerftuiError, describe
@@ -18,7 +19,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         command, args = parse(sys.argv[1:] if argv is None else argv)
-        status: int = command.execute(args)
+        # A job needs no standard output: it has its log.
+        if sys.stdout is None and command.__name__ != f"{__name__}.run":
+            raise PerftuiError("cannot write the output: standard output is closed")
+        with _tidy_on_signals():
+            status: int = command.execute(args)
         if sys.stdout:
             sys.stdout.flush()
         return status
@@ -36,7 +41,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename or 'cannot write the output'}: {describe(error)}", 2)
 
 
+@contextlib.contextmanager
+def _tidy_on_signals() -> Iterator[None]:
+    """Leave by way of every `finally`, which ends helper processes and removes temporary files."""
+    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    leaving = False
+
+    def leave(number: int, _: FrameType | None) -> None:
+        nonlocal leaving
+        # `timeout` and Slurm send theirs twice, and the second would break into the tidying.
+        if not leaving:
+            leaving = True
+            sys.exit(128 + number)
+
+    for number in numbers:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN if leaving else signal.SIG_DFL)
+
+
 def _fail(message: str, status: int) -> int:
     with contextlib.suppress(OSError):
-        print(f"perftui: {one_line(message)}", file=sys.stderr)
+        if sys.stderr:
+            print(f"perftui: {one_line(message)}", file=sys.stderr)
     return status

@@ -11,7 +11,7 @@ examples:
 
 import argparse
 
-from perftui.cli.options import add_screen_options, add_source_options, open_session, source_options
+from perftui.cli.options import add_record_option, add_screen_options, add_source_options, open_session, source_options
 from perftui.cli.watching import has_terminal, watch
 
 
@@ -22,13 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="show the nodes' topology and where threads really run, from one light srun --overlap step",
     )
+    add_record_option(parser)
     add_source_options(parser)
     add_screen_options(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
+    from perftui.sources.recording.capture import CaptureWithCopy
     from perftui.sources.slurm import open_job
 
     source = open_job(args.job, source_options(args, follow=True), args.sample)
+    if args.record:
+        source = CaptureWithCopy(source)
     watch([open_session(source, args, follow=True, interactive=has_terminal())], args)
     return 0

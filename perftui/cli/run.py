@@ -11,6 +11,7 @@ examples:
 
 import argparse
 import contextlib
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable
@@ -82,7 +83,8 @@ def _conclude(job: KeptJob) -> int:
     _say(filter(None, [*job.notes, job.trouble]))
     if job.ended is None or job.ended.exit_status is None:
         return 2
-    _say([f"{ending_summary(job.ended)}; the log is {job.log}"])
+    where = f"the log is {job.log}" if os.path.exists(job.log) else f"the log {job.log} was moved or removed"
+    _say([f"{ending_summary(job.ended)}; {where}"])
     return job.ended.exit_status
 
 

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import os
-import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -34,8 +33,8 @@ def screen_options(args: argparse.Namespace) -> ScreenOptions:
     return options if can_draw else replace(options, ascii=True)
 
 
-def watch(sessions: Sequence[Session], args: argparse.Namespace) -> list[View]:
-    """Start the sessions, show them, close them, and return their last views."""
+def watch(sessions: Sequence[Session], args: argparse.Namespace) -> None:
+    """Start the sessions, show them, and close them."""
     with contextlib.ExitStack() as cleanup:
         for session in sessions:
             cleanup.callback(session.close)
@@ -43,7 +42,6 @@ def watch(sessions: Sequence[Session], args: argparse.Namespace) -> list[View]:
             _show(sessions, screen_options(args))
         else:
             _narrate(sessions)
-        return [session.view() for session in sessions]
 
 
 def take_keyboard() -> None:
@@ -70,9 +68,6 @@ def _show(sessions: Sequence[Session], options: ScreenOptions) -> None:
 def _narrate(sessions: Sequence[Session]) -> None:
     from perftui.report.plain import Narrator
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
     changed = threading.Event()
     narrators = {session: Narrator() for session in sessions}
     for session in sessions:

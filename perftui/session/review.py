@@ -7,7 +7,7 @@ from typing import NamedTuple
 from perftui.analysis.outcome import outcome_findings, series_findings
 from perftui.analysis.placement import placement_findings, with_topology
 from perftui.model.findings import Finding
-from perftui.model.placement import Placement
+from perftui.model.placement import Placement, short_host
 from perftui.model.run import Job, Note, Run
 from perftui.model.topology import Topology
 from perftui.session.shelf import Additions, ResultShelf
@@ -93,13 +93,9 @@ def _own_topologies(run: Run, machines: Machines) -> list[Topology]:
     if not machines.hosts:
         return []
     hosts = {thread.host for thread in run.placement.threads} | {rank.host for rank in run.placement.ranks}
-    named = {_short(host): host for host in hosts if host}
+    named = {short_host(host): host for host in hosts if host}
     return [
-        replace(topology, host=named.get(_short(topology.host), topology.host))
+        replace(topology, host=named.get(short_host(topology.host), topology.host))
         for topology in machines.hosts
-        if _short(topology.host) in named or topology.host in machines.sampled
+        if short_host(topology.host) in named or topology.host in machines.sampled
     ]
-
-
-def _short(host: str | None) -> str:
-    return (host or "").partition(".")[0]

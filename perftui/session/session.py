@@ -1,5 +1,6 @@
 """One source, watched. The source's thread feeds the model; another turns it into views at the screen's pace."""
 
+import contextlib
 import threading
 import time
 from collections import deque
@@ -51,8 +52,10 @@ class Session:
         self._remarks = {problem: problem for problem in installed().problems}
         self._machines = Machines(options.topology)
         self._exports: deque[int] = deque()
+        # A log that begins anew gets a new presenter. `refresh` does the rest, since it may be using the old one.
+        self._presenter = self._presented = self._new_presenter()
+        self._replaced: deque[Reading] = deque()
         self._generation = 0
-        self._presenter = self._new_presenter()
         self._refreshed = clock()
         self._view, self._taken = View(source.label), threading.Event()
         self._taken.set()
@@ -101,7 +104,11 @@ class Session:
 
     def refresh(self) -> View:
         """Move the player on to the clock's time, and build the view."""
+        self._close_replaced()
         now, presenter, status = self._clock(), self._presenter, self._status
+        if presenter is not self._presented:
+            self._presented, self._generation = presenter, self._generation + 1
+            self.player.restart()
         reading = presenter.reading
         self.player.advance(reading.history, reading.timeline, max(0.0, now - self._refreshed))
         self._refreshed = now
@@ -132,6 +139,12 @@ class Session:
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
         self._presenter.reading.close()
+        self._close_replaced()
+
+    def _close_replaced(self) -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                self._replaced.popleft().close()
 
     def _new_presenter(self) -> Presenter:
         options = self.options
@@ -140,7 +153,7 @@ class Session:
         return Presenter(reading, self._lock, lambda: Parser(load_formats(options.formats)))
 
     def _landmark(self, kind: JumpKind, cursor: Cursor, direction: int) -> Cursor | None:
-        return self._presenter.landmark(kind, cursor, direction)
+        return self._presented.landmark(kind, cursor, direction)
 
     def _current_job(self) -> Job:
         return self._presenter.bare
@@ -208,23 +221,24 @@ class Session:
                 reading.tell(message)
 
     def _open(self, opened: Opened) -> None:
-        old = self._presenter.reading
+        old, self._status = self._presenter.reading, Status("reading")
         if old.intake.open(opened.stream):
             name, when = opened.stream or "the log", time.strftime("%H:%M:%S", time.localtime(self._clock()))
             self._remarks["reopened"] = (
                 f"{name} was {opened.reason or 'replaced'} at {when}, and is read from its start"
             )
             if not self.source.multiplexed:
-                self._presenter, self._generation = self._new_presenter(), self._generation + 1
+                self._presenter = self._new_presenter()
                 self._presenter.reading.intake.open(opened.stream)
-                self.player.restart()
-                old.close()
-        self._status = Status("reading")
+                self._replaced.append(old)
         self._presenter.reading.open(opened)
 
     def _present(self) -> None:
-        while not self._stop.is_set():
+        while True:
             self._changed.clear()
+            # Asked after clearing, or the wake-up that came with the stop could be lost.
+            if self._stop.is_set():
+                return
             began, before = time.thread_time(), self._view
             view = self.refresh()
             presenter = self._presenter
@@ -250,7 +264,8 @@ class Session:
         while not self._stop.is_set():
             woken = self._runs_changed.wait(pause)
             self._runs_changed.clear()
-            shelf, runs = self._presenter.reading.shelf, self._presenter.bare.runs
+            presenter = self._presenter
+            shelf, runs = presenter.reading.shelf, presenter.bare.runs
             before = shelf.version
             shelf.look(runs, self._stop, for_exports=self.options.interactive)
             while self._exports:

@@ -65,7 +65,9 @@ class FileSource(Source):
                     self._status = status
                     emit(status)
                 identity = self._seen[0] if self._seen and status.state != "waiting" else None
-                self._waker.wait(identity, grew=self._offset != before)
+                with self._may_hang():
+                    self._waker.aim(identity, grew=self._offset != before)
+                self._waker.wait()
         finally:
             self._waker.close()
 
@@ -77,16 +79,21 @@ class FileSource(Source):
             next(Decoder().feed(os.pread(descriptor, 8192, 0)), None)
 
     @contextmanager
-    def _open(self) -> Iterator[int]:
+    def _may_hang(self) -> Iterator[None]:
         self.blocked_since = time.monotonic()
         try:
+            yield
+        finally:
+            self.blocked_since = None
+
+    @contextmanager
+    def _open(self) -> Iterator[int]:
+        with self._may_hang():
             descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
             try:
                 yield descriptor
             finally:
                 os.close(descriptor)
-        finally:
-            self.blocked_since = None
 
     def _look(self, emit: Emit, stop: threading.Event) -> Status:
         with self._open() as descriptor:
@@ -120,16 +127,16 @@ class FileSource(Source):
 
     def _read(self, emit: Emit, stop: threading.Event, descriptor: int, size: int) -> None:
         while self._offset < size and not stop.is_set():
-            self.blocked_since = time.monotonic()
             data = os.pread(descriptor, min(CHUNK_BYTES, size - self._offset), self._offset)
-            self.blocked_since = None
             if not data:
                 return
             arrived = time.time() if self._offset >= self._old_bytes else None
             self._offset += len(data)
             self._head += data[: _COMPARED - len(self._head)]
             self._tail = (self._tail + data[-_COMPARED:])[-_COMPARED:]
+            self.blocked_since = None  # the time that parsing takes is not the file system's
             emit(Chunk(data, arrived, self._stream))
+            self.blocked_since = time.monotonic()
 
     def _why_waiting(self, error: OSError) -> str:
         if isinstance(error, FileNotFoundError):

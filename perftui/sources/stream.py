@@ -8,7 +8,7 @@ import time
 from perftui.errors import PerftuiError, describe
 from perftui.sources.base import CHUNK_BYTES, Chunk, Emit, Opened, Source, Status
 
-# Until a pipe first stays empty this long, it may be `cat` of an old log, whose arrival times mean nothing.
+# Until a pipe has stood empty this long in all, it may be `cat` of an old log, whose arrival times mean nothing.
 _SETTLED = 0.2
 _STOP_CHECK = 0.5
 
@@ -35,18 +35,26 @@ class StreamSource(Source):
 
     def run(self, emit: Emit, stop: threading.Event) -> None:
         emit(Opened())
-        live = False
+        live, patience = False, _SETTLED
         try:
             while not stop.is_set():
-                if select.select([self._descriptor], [], [], _STOP_CHECK if live else _SETTLED)[0]:
-                    data = os.read(self._descriptor, CHUNK_BYTES)
-                    if not data:
-                        return
-                    emit(Chunk(data, time.time() if live else None))
-                elif self._follow and not live:
-                    live = True
-                    emit(Status("following"))
+                if not self._has_data(0):
+                    began = time.monotonic()
+                    has_data = self._has_data(patience if patience > 0 else _STOP_CHECK)
+                    patience -= time.monotonic() - began
+                    if self._follow and not live and patience <= 0:
+                        live = True
+                        emit(Status("following"))
+                    if not has_data:
+                        continue
+                data = os.read(self._descriptor, CHUNK_BYTES)
+                if not data:
+                    return
+                emit(Chunk(data, time.time() if live else None))
         except OSError as error:
             raise PerftuiError(f"cannot read {self.label}: {describe(error)}") from None
         finally:
             os.close(self._descriptor)
+
+    def _has_data(self, seconds: float) -> bool:
+        return bool(select.select([self._descriptor], [], [], seconds)[0])

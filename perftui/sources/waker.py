@@ -22,20 +22,21 @@ class Waker:
         self._grew_at = 0.0
         self._streak = 0
 
-    def wait(self, identity: object, *, grew: bool) -> None:
+    def aim(self, identity: object, *, grew: bool) -> None:
         """`identity` changes when another file takes the path, and is None while there is none."""
         now = time.monotonic()
         if now - self._grew_at > (_BUSY_FOR if self._streak >= _BUSY_STREAK else _BUSY_GAP):
             self._streak = 0
         if grew:
             self._grew_at, self._streak = now, self._streak + 1
-        busy = self._streak >= _BUSY_STREAK
-        wanted = None if busy else identity
+        wanted = None if self._streak >= _BUSY_STREAK else identity
         if wanted != self._watched:
             self._watch(wanted)
             if wanted is not None:
-                return  # a write just before the watch began raised no event
-        self._event.wait(_BUSY_POLL if busy else _QUIET_POLL)
+                self.wake()  # a write just before the watch began raised no event
+
+    def wait(self) -> None:
+        self._event.wait(_BUSY_POLL if self._streak >= _BUSY_STREAK else _QUIET_POLL)
         self._event.clear()
 
     def wake(self) -> None:

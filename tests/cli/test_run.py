@@ -231,3 +231,33 @@ def test_the_job_gets_a_piped_stdin_but_never_the_keyboard(log, here, piped):
         wait_for(log.with_name("job.log.perftui").exists)
         recorded_end(log)
     assert log.read_text() == "from a file\n" * piped + "end\n"
+
+
+def test_output_that_cannot_be_passed_on_is_said_and_the_log_has_it(log):
+    with open("/dev/full", "w") as full:
+        result = run("echo", "result", capture_output=False, stdout=full, stderr=subprocess.PIPE)
+    assert "some of the job's standard output could not be passed on: no space left on device" in result.stderr
+    assert log.read_text() == "result\n"
+
+
+def test_an_earlier_logs_recording_is_kept_and_named_unless_overwriting_was_asked_for(here, log):
+    run("echo", "first")
+    earlier = (here / "job.log.perftui").read_bytes()
+    log.unlink()
+    assert "an earlier job.log is kept as job.log.perftui.1" in run("echo", "second").stderr
+    log.unlink()
+    run("echo", "third", options=["--log", "job.log", "--overwrite"])
+    assert sorted(os.listdir()) == ["job.log", "job.log.perftui", "job.log.perftui.1"]
+    assert (here / "job.log.perftui.1").read_bytes() == earlier
+
+
+def test_a_log_that_was_removed_is_not_offered():
+    assert run("rm", "job.log").stderr.endswith("exit status 0; the log job.log was moved or removed\n")
+
+
+def test_a_current_folder_that_was_removed_is_named_and_nothing_is_left(here):
+    script = f"mkdir gone; cd gone; rmdir ../gone; TMPDIR={here} exec {PERFTUI} run -- true"
+    result = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert result.stderr == "perftui: cannot run true in the current folder: no such file or directory\n"
+    assert os.listdir() == []

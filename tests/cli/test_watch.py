@@ -118,3 +118,31 @@ def test_a_replay_without_a_terminal_ends_by_itself():
     assert done.returncode == 0
     assert "error cpu-oversubscribed" in done.stdout
     assert done.stdout.endswith("demo (made-up sample): ended\n")
+
+
+def test_a_piped_job_that_never_pauses_for_long_is_shown_as_it_goes(tmp_path):
+    said = tmp_path / "said"
+    with open(said, "w") as out, subprocess.Popen([PERFTUI], stdin=subprocess.PIPE, stdout=out, bufsize=0) as watcher:
+        wait_for(lambda: watcher.stdin.write(b"step\n") and "| step\n" in said.read_text())
+
+
+@pytest.mark.parametrize("command", ["report", "check", "replay", "watch"])
+def test_a_closed_standard_output_is_one_line(command):
+    done = perftui(command, DEMO, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (2, "perftui: cannot write the output: standard output is closed\n")
+
+
+def test_with_standard_error_closed_a_message_stays_out_of_the_output():
+    done = perftui("report", "no-such.log", "--format", "json", preexec_fn=lambda: os.close(2))
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("command", ["report", "watch"])
+def test_a_signal_that_comes_again_and_again_ends_a_command_in_silence(command):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen([PERFTUI, command, "-"], **pipes) as reader:
+        reader.stdin.write(b"more than a pipe holds\n" * 10_000)
+        reader.stdin.flush()
+        while reader.poll() is None:
+            reader.terminate()
+        assert (reader.returncode, reader.stderr.read()) == (143, b"")

@@ -123,3 +123,14 @@ def test_a_run_does_not_show_the_results_of_a_later_one_that_overwrote_them(tmp_
     (tmp_path / "job.log").write_text(f"output\nYour experiment path is {samples}\n" * 2)
     first, second = perftui.read(tmp_path / "job.log")["runs"]
     assert (bool(first["hotspots"]), bool(second["hotspots"])) == (False, True)
+
+
+def test_a_log_that_begins_anew_while_a_view_is_built_gets_a_generation_of_its_own(monkeypatch):
+    live = Live()
+    live.write("old\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(live.session.player, "advance", lambda *_: live.session._receive(Opened(reason="truncated")))
+        view = live.session.refresh()
+    assert (view.generation, view.offset) == (0, 4)
+    view = live.write("begun anew\n")
+    assert (view.generation, view.offset) == (1, 11)

@@ -12,6 +12,7 @@ from perftui.sources.file import FileSource
 from perftui.sources.recent import recent_logs
 from perftui.sources.resolve import open_source
 from perftui.sources.threads import within
+from tests.sources.listener import Listener
 from tests.support import ROOT, wait_for
 
 
@@ -156,3 +157,14 @@ def test_recent_logs_come_newest_first(tmp_path):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (0, 1000 - age))
     assert [log.name for log in recent_logs(str(tmp_path))] == ["slurm-2.out", "old.log.gz", "xp", "job.o17"]
+
+
+def test_a_mount_that_hangs_while_the_file_is_being_watched_is_noticed(tmp_path, monkeypatch):
+    (tmp_path / "job.log").write_text("line\n")
+    asked, answered = threading.Event(), threading.Event()
+    monkeypatch.setattr(waker.Waker, "_watch", lambda *_: asked.set() or answered.wait(20))
+    with Listener(FileSource(str(tmp_path / "job.log"))) as listener:
+        assert asked.wait(20)
+        blocked_since = listener.source.blocked_since
+        answered.set()
+    assert blocked_since is not None

@@ -19,7 +19,7 @@ from perftui.sources.launch.control import RunningJob
 from perftui.sources.launch.plan import NotStarted, Plan, Wiring
 from perftui.sources.recording.records import Launched, Trouble
 from perftui.sources.recording.sidecar import sidecar_of
-from perftui.sources.recording.writer import create_file, create_log, create_sidecar, is_recording
+from perftui.sources.recording.writer import create_file, create_log, create_sidecar, is_recording, set_aside
 
 BINDINGS = {
     b"OMP_DISPLAY_AFFINITY": b"TRUE",
@@ -76,16 +76,21 @@ def launch(
     """Raises PerftuiError, having left no file behind, if the job does not start."""
     environment = {**_original_environment(), **(BINDINGS if bindings else {})}
     _require_program(command[0])
+    try:
+        folder = os.getcwd()
+    except OSError as error:
+        raise PerftuiError(f"cannot run {command[0]} in the current folder: {describe(error)}") from None
     _fill_standard_descriptors()
     notes: list[str] = []
     log, descriptor = _new_log(command[0], notes) if log is None else (log, _chosen_log(log, overwrite))
     try:
+        notes += filter(None, [set_aside(log)])
         sidecar = create_sidecar(log)
     except OSError as error:
         sidecar = None
         notes.append(f"no live view or recording: cannot create {sidecar_of(log)}: {describe(error)}")
     columns = shutil.get_terminal_size().columns
-    plan = Plan(command, environment, os.getcwd(), wiring, columns, descriptor, os.path.abspath(log), sidecar)
+    plan = Plan(command, environment, folder, wiring, columns, descriptor, os.path.abspath(log), sidecar)
     keeper, messages = _start_keeper(plan)
     answer = messages.next()
     if isinstance(answer, Launched):
@@ -177,8 +182,8 @@ def _chosen_log(path: str, overwrite: bool) -> int:
         if overwrite and os.path.exists(path):
             # A new file, so that an earlier job that still runs cannot write into this one's log.
             os.unlink(os.path.realpath(path))
-            if is_recording(sidecar_of(path)):
-                os.unlink(sidecar_of(path))
+        if overwrite and is_recording(sidecar_of(path)):
+            os.unlink(sidecar_of(path))
         return create_file(os.path.realpath(path))
     except FileExistsError:
         raise PerftuiError(f"{path} exists; choose another name, or add --overwrite") from None

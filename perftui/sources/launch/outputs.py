@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from perftui.errors import describe
 from perftui.sources.launch.log_writer import LogWriter
 from perftui.sources.launch.plan import Plan
 from perftui.sources.recording.records import CHECKED_BYTES
@@ -27,6 +28,8 @@ class _Pump:
     def __init__(self, source: int, onward: int | None) -> None:
         self.is_open = True
         self.is_waiting = False
+        # Why some output could not be passed on.
+        self.refusal: str | None = None
         self._source = source
         self._onward = onward
 
@@ -53,8 +56,10 @@ class _Pump:
                 select.select([], [self._onward], [])
             except BrokenPipeError:
                 raise
-            except OSError:
-                return  # a full disk or a closed terminal; the log still has it
+            except OSError as error:
+                name = "output" if self._onward == 1 else "error"
+                self.refusal = f"some of the job's standard {name} could not be passed on: {describe(error)}"
+                return
 
 
 class Relayed:
@@ -77,7 +82,8 @@ class Relayed:
     def start(self, grew: Grew, complain: Callable[[str], None]) -> None:
         for descriptor in {self.stdout, self.stderr}:
             os.close(descriptor)
-        self._log = LogWriter(self._plan.log, grew, complain)
+        self._complain, self._log_trouble = complain, ""
+        self._log = LogWriter(self._plan.log, grew, self._tell)
         for pump in self._pumps:
             threading.Thread(target=pump.run, args=(self._log,), daemon=True).start()
 
@@ -92,6 +98,13 @@ class Relayed:
             calm += all(pump.is_waiting or not pump.is_open for pump in self._pumps)
             time.sleep(0.01)
         self._log.drain()
+        if any(pump.refusal for pump in self._pumps):
+            self._tell(self._log_trouble)
+
+    def _tell(self, log_trouble: str) -> None:
+        """A complaint replaces the one before, so each holds all that is wrong."""
+        self._log_trouble = log_trouble
+        self._complain("; ".join(filter(None, [log_trouble, *(pump.refusal for pump in self._pumps)])))
 
 
 class Direct:

@@ -11,9 +11,9 @@ from perftui.model.events import JobEnded
 from perftui.model.samples import Sample
 from perftui.model.topology import Topology
 from perftui.sources.base import Chunk, Emit, Message, Opened, Remark, Source, Status
-from perftui.sources.recording.reader import RecordingReader, UnusableError
+from perftui.sources.recording.reader import ANOTHER_LOG, RecordingReader, UnusableError
 from perftui.sources.recording.sidecar import sidecar_of
-from perftui.sources.recording.writer import RecordingWriter, claim, create_log, create_sidecar
+from perftui.sources.recording.writer import RecordingWriter, claim, create_log, create_sidecar, set_aside
 from perftui.sources.threads import run_together
 from perftui.sources.wrapper import Wrapper
 
@@ -107,20 +107,23 @@ class CaptureBeside(_Capture):
     def _opened(self, opened: Opened) -> str | None:
         self._end()
         path = sidecar_of(self.path)
+        moved = None
         if found := self.files.info(path):
-            descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-            if not claim(descriptor):
-                os.close(descriptor)
-                return f"another perftui is already writing {path}"
-            with suppress(UnusableError):
-                if not RecordingReader(self.files, self.path, found).has_ended:
-                    self._begin(descriptor)
+            with open(path, "ab") as sidecar:
+                if not claim(sidecar.fileno()):
+                    return f"another perftui is already writing {path}"
+                try:
+                    if RecordingReader(self.files, self.path, found).has_ended:
+                        return f"not recording: {path} already holds the whole job"
+                except UnusableError as error:
+                    if str(error) != ANOTHER_LOG:
+                        return f"not recording: {path} {error}"
+                    moved = set_aside(self.path)
+                else:
+                    self._begin(os.dup(sidecar.fileno()))
                     return f"recording to {path}"
-                os.close(descriptor)
-                return f"not recording: {path} already holds the whole job"
-            os.close(descriptor)
         self._begin(create_sidecar(self.path))
-        return f"recording to {path}"
+        return f"recording to {path}; {moved}" if moved else f"recording to {path}"
 
 
 class CaptureWithCopy(_Capture):

@@ -1,5 +1,6 @@
 """A log together with its sidecar. Without one, this is a look for the file and nothing more."""
 
+import os
 import threading
 from typing import TYPE_CHECKING
 
@@ -73,11 +74,16 @@ class Playback(Wrapper):
             emit(Remark("recording", ""))
             emit(Remark("job", ""))
         self._merge = None
-        found = self.files.info(sidecar_of(self.path)) if self.path and not self.multiplexed else None
-        if found and not found.is_folder:
+        if not self.path or self.multiplexed:
+            return
+        plain, suffix = os.path.splitext(self.path)
+        if (found := self.files.info(sidecar_of(self.path))) and not found.is_folder:
             from perftui.sources.recording.merge import Merge
 
             self._merge = Merge(self.files, self.path, found, emit, follow=self._follow, captured=self._captured)
+        elif suffix in (".gz", ".xz", ".bz2") and self.files.info(sidecar_of(plain)):
+            name = os.path.basename(sidecar_of(plain))
+            emit(Remark("recording", f"{name} is not used with a compressed log: unpack the log for its exit status"))
 
     def _tail(self, stop: threading.Event) -> None:
         while not (self._done.wait(self._pause()) or stop.is_set()):

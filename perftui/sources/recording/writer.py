@@ -39,12 +39,19 @@ def create_log(folder: str, stem: str) -> tuple[str, int]:
                 return path, create_file(path)
 
 
-def create_sidecar(log: str) -> int:
-    """A recording that is in the way belongs to an earlier log, and is renamed. Raises OSError."""
+def set_aside(log: str) -> str | None:
+    """Rename the recording that an earlier log of this name left, and return what to tell the user. Raises OSError."""
     path = sidecar_of(log)
-    if is_recording(path):
-        os.rename(path, next(name for number in count(1) if not os.path.lexists(name := f"{path}.{number}")))
-    descriptor = create_file(path)
+    if not is_recording(path):
+        return None
+    kept = next(name for number in count(1) if not os.path.lexists(name := f"{path}.{number}"))
+    os.rename(path, kept)
+    return f"the recording of an earlier {os.path.basename(log)} is kept as {kept}"
+
+
+def create_sidecar(log: str) -> int:
+    """Raises OSError."""
+    descriptor = create_file(sidecar_of(log))
     claim(descriptor)
     return descriptor
 

@@ -22,7 +22,7 @@ def open_job(spec: str, options: SourceOptions, sample: bool) -> Source:
         raise PerftuiError(f"{spec} names no job; write HOST:JOBID")
     address, rest = parse_remote(spec)
     job_id = parse_job_id(rest.removeprefix("/"))
-    cluster: Cluster = RemoteCluster(Connection(address, options.ssh))
+    cluster: Cluster = RemoteCluster(Connection(address, options.ssh, channels=True))
     return JobSource(cluster, job_id, f"job {address.host}:{job_id}", sample=sample)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from perftui import units
 from perftui.errors import PerftuiError, describe
-from perftui.sources.base import Emit, Remark, Source, Status
+from perftui.sources.base import Emit, Opened, Remark, Source, Status
 from perftui.sources.slurm.cluster import Cluster
 from perftui.sources.slurm.jobs import SlurmJob
 from perftui.sources.slurm.outputs import Output
@@ -145,6 +145,7 @@ class JobSource(Source):
                 return
         self._open_outputs()
         if not self._outputs:
+            board.part("")(Opened())  # an empty log, for a recording to lie beside
             board.set("", Status("following", "the job writes to no file"))
 
         def follow(output: Output) -> Callable[[threading.Event], None]:

@@ -25,7 +25,7 @@ _SOCKET_FOLDER_BYTES = 60
 
 
 class SshCommand:
-    def __init__(self, address: Address, custom: str | None) -> None:
+    def __init__(self, address: Address, custom: str | None, *, channels: bool) -> None:
         try:
             words = shlex.split(custom or "ssh")
         except ValueError as error:
@@ -35,17 +35,20 @@ class SshCommand:
             self._ssh += ["-p", str(address.port)]
         self.program = self._ssh[0]
         self._destination = address.destination
+        self._channels = channels
         self._settings: dict[str, str] = {}
         self._folder: str | None = None
         self._sharing: tuple[str, ...] = ()
 
     def login(self, *, may_prompt: bool, may_borrow: bool) -> list[str]:
-        """Borrow the user's control master if one is up, which spares a second factor. Else become a private one."""
+        """Borrow the user's control master if one is up, which spares a second factor."""
         if not self._settings:
             listing = self._query("-G") or ""
             self._settings = {name: value for name, _, value in (line.partition(" ") for line in listing.splitlines())}
         if may_borrow and "controlpath" in self._settings and self._query("-O", "check") is not None:
             self._sharing, role = (), "no"
+        elif not self._channels:
+            self._sharing, role = ("ControlPath=none",), "no"
         else:
             self._sharing, role = (f"ControlPath={self._new_socket()}", "ControlPersist=no"), "yes"
         return self._with(f"ControlMaster={role}", *self._sharing, *(() if may_prompt else _UNATTENDED))

@@ -26,11 +26,12 @@ class DroppedError(OSError):
 
 
 class Connection:
-    def __init__(self, address: Address, ssh: str | None) -> None:
+    def __init__(self, address: Address, ssh: str | None, *, channels: bool = False) -> None:
+        """`channels` prepares for `open_channel`, which takes a control master with a socket in a temporary folder."""
         self.address = address
         # What the server calls itself.
         self.hostname = ""
-        self._command = SshCommand(address, ssh)
+        self._command = SshCommand(address, ssh, channels=channels)
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._shell: Shell | None = None

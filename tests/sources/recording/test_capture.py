@@ -44,15 +44,16 @@ def test_an_earlier_logs_recording_is_set_aside(log):
     record_while_adding(log, "first\n")
     earlier = log.with_name("job.log.perftui").read_bytes()
     log.write_text("new\n")
-    record_while_adding(log, "second\n")
+    assert record_while_adding(log, "second\n").remarks["record"].endswith(f"is kept as {log}.perftui.1")
     assert timed(log) == [(b"new\n", False), (b"second\n", True)]
     assert log.with_name("job.log.perftui.1").read_bytes() == earlier
 
 
-def test_a_users_file_of_that_name_is_left_alone(log):
-    log.with_name("job.log.perftui").write_text("my notes")
+@pytest.mark.parametrize("content", ["my notes", '["perftui-recording",1.0,{"version":99}]\n'])
+def test_a_users_file_of_that_name_or_a_newer_recording_is_left_alone(log, content):
+    log.with_name("job.log.perftui").write_text(content)
     assert "not recording" in record_while_adding(log, "first\n").remarks["record"]
-    assert log.with_name("job.log.perftui").read_text() == "my notes"
+    assert log.with_name("job.log.perftui").read_text() == content
 
 
 def test_a_log_that_its_keeper_records_is_not_recorded_twice(tmp_path):

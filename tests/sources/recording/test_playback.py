@@ -1,4 +1,5 @@
 import errno
+import gzip
 import os
 import threading
 
@@ -213,3 +214,10 @@ def test_a_real_job_replays_with_its_pauses_where_they_were(log):
     session.close()
     for line in (1, 2):
         assert shown[line] - shown[0] == pytest.approx(arrived[line] - arrived[0], abs=0.03)
+
+
+def test_a_compressed_log_says_that_its_recording_is_not_used(log):
+    record(log)
+    packed = log.with_name(f"{log.name}.gz")
+    packed.write_bytes(gzip.compress(log.read_bytes()))
+    assert read(packed).remarks["recording"].startswith(f"{log.name}.perftui is not used with a compressed log")

@@ -82,6 +82,14 @@ def test_stdout_and_stderr_are_found_by_their_patterns(slurm, tmp_path):
         assert listener.of(JobEnded) == [JobEnded(3, f"Slurm job {job} failed with exit status 3")]
 
 
+def test_a_job_is_recorded_with_its_ending(slurm, tmp_path):
+    job = slurm.submit(tmp_path, "echo out; exit 3")
+    assert perftui("job", job, "--record", cwd=tmp_path).returncode == 0
+    (copy,) = tmp_path.glob(f"slurm-{job}-*.log")
+    assert copy.read_text() == "out\n"
+    assert f"Slurm job {job} failed with exit status 3" in perftui("check", copy).stdout
+
+
 def test_array_tasks(slurm, tmp_path):
     job = slurm.submit(tmp_path, "echo task $SLURM_ARRAY_TASK_ID", "--array=1-3", "--hold")
     (row,) = [entry for entry in my_jobs() if entry.id.startswith(f"{job}_")]

@@ -106,6 +106,14 @@ def test_the_users_control_master_is_borrowed_but_never_started(server, tmp_path
             master.terminate()
 
 
+def test_a_log_needs_no_socket_that_a_kill_could_leave_behind(server):
+    (server.home / "job.log").write_bytes(b"found\n")
+    with Listener(open_remote("cluster:~/job.log", SourceOptions(follow=True, ssh=server.ssh))) as listener:
+        listener.wait_for_data(b"found\n")
+        (client,) = server.clients()
+        assert "ControlPath=none" in client.cmdline()
+
+
 def test_the_topology_names_its_host(server):
     need("lscpu")
     (server.home / "job.log").write_bytes(b"")
