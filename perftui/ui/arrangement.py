@@ -15,22 +15,26 @@ _COMFORTABLE = 8
 _LEAST_LOG = 6
 _NARROWEST_SIDE, _SIDE_FOR_PROSE, _WIDEST_SIDE = 32, 44, 100
 _TWO_COLUMNS = 136
-# The grid can do without this many of the rows that it asks for: they hold words and its legend.
-_GRID_SLACK = 3
+# Below this width the grid has the first claim on the columns.
+_NARROW_SCREEN = 100
+# A side column with more blank rows than this is not worth narrowing the grid for.
+_MOST_BLANK = 8
 _SIDE, _BELOW = ("progress", "runs"), ("text", "threads", "results", "findings")
 # These are shown only if the others can spare the room; a key opens each of them.
 _EXTRAS = ("threads", "results", "findings")
 
-GridSize = Callable[[int, int], tuple[int, int]]
+# Given a width and heights to try in turn, the size at which the grid needs no scrolling, if there is one.
+GridSize = Callable[[int, tuple[int, ...]], tuple[int, int] | None]
 Plan = dict[str, Region]
 
 
 @dataclass(frozen=True)
 class Need:
-    """Outer heights: `wanted` at a given outer width, and the `least` that is of use."""
+    """Outer heights: `wanted` at a given outer width, and the `least` that is of use; and the `narrowest` width."""
 
     wanted: Callable[[int], int]
     least: int = SMALLEST
+    narrowest: int = _NARROWEST_SIDE
 
 
 def arrange(area: Region, needs: Mapping[str, Need], grid: GridSize | None, log: bool) -> Plan:
@@ -72,14 +76,15 @@ class _Planner:
     def _with_grid(self, grid: GridSize) -> Plan:
         area, side = self._area, self._side
         above_side = self._tallest - sum(self._needs[name].least for name in side)
-        for side_width in (max(_NARROWEST_SIDE, area.width * 2 // 5), _NARROWEST_SIDE):
+        narrowest = max((self._needs[name].narrowest for name in side), default=_NARROWEST_SIDE)
+        for side_width in (area.width * 2 // 5, narrowest) if area.width >= _NARROW_SCREEN else (narrowest,):
             room = area.width - side_width
             if room >= _NARROWEST_SIDE and (size := self._whole(grid, room, self._tallest)):
                 width = min(room, max(size[0], area.width - _WIDEST_SIDE))
                 wanted = self._wanted(side, area.width - width)
                 left, right = self._top(max(size[1], min(wanted, self._tallest))).split_vertical(width)
                 beside = self._beside(right, side)
-                half_empty = len(beside) == len(side) and 2 * wanted < right.height
+                half_empty = len(beside) == len(side) and right.height - wanted > _MOST_BLANK
                 if beside and not (half_empty and self._whole(grid, area.width, above_side)):
                     return {"cores": left, **beside}
                 break
@@ -89,14 +94,8 @@ class _Planner:
         return {"cores": self._top(alone[1] if alone else max(SMALLEST, self._tallest - SMALLEST * bool(side)))}
 
     def _whole(self, grid: GridSize, width: int, tallest: int) -> tuple[int, int] | None:
-        """A size at which the grid needs no scrolling. It fills any room it gets, so a modest share is tried first."""
-        for limit in (min(tallest, self._area.height // 2), tallest) if tallest >= SMALLEST else ():
-            wanted_width, height = grid(width, limit + _GRID_SLACK)
-            if height < limit + _GRID_SLACK:
-                return wanted_width, min(height, tallest)
-            if limit == tallest and (size := grid(width, limit))[1] < limit:
-                return size
-        return None
+        """The grid fills any room it gets, so a modest share is tried first."""
+        return grid(width, (min(tallest, self._area.height // 2 + 2), tallest)) if tallest >= SMALLEST else None
 
     def _beside(self, area: Region, names: list[str]) -> Plan:
         """A side column, which takes lower panes or the log rather than stand half empty."""
@@ -149,7 +148,7 @@ class _Planner:
                 heights[name] = least
         spare = area.height - sum(heights.values())
         while spare and (growing := [name for name in heights if heights[name] < wanted[name]]):
-            heights[min(growing, key=lambda name: heights[name] / (3 if name == "runs" else 1))] += 1
+            heights[min(growing, key=lambda name: heights[name] / (4 if name == "runs" else 1))] += 1
             spare -= 1
         if heights and not (log and spare >= _LEAST_LOG):
             heights["text" if "text" in heights else next(reversed(heights))] += spare

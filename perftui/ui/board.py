@@ -1,6 +1,7 @@
 """The panes of one job: which are shown and where, and what each is given. A pane is made when first needed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, cast
 
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from perftui.ui.panes.threads import ThreadsPane
 
 _FRAME_ROWS, _FRAME_COLUMNS = 2, 4
+# With more of the log than this in the text pane, the log pane would only repeat it.
+_MOSTLY = 0.75
+# Leaves 24 spaced CPUs a row to the grid at 80 columns.
+_WIDTH_FOR_PHASES = 23
 
 
 class Placer:
@@ -81,7 +86,7 @@ class Board:
 
     @property
     def settled(self) -> bool:
-        return "log" not in self._panes or self.log.settled
+        return ("log" not in self._panes or self.log.settled) and ("cores" not in self._panes or self.grid.settled)
 
     def stop_search(self) -> bool:
         return "log" in self._panes and self.log.stop_search()
@@ -113,10 +118,12 @@ class Board:
         if self.zoomed:
             self.shown = {self.zoomed: area}
         elif not (self._tab.expects_bindings and (area, self.hidden) == self._planned_for):
-            grid = cache(self.grid.wanted_size) if "cores" not in self.hidden and self.has_grid else None
+            grid = cache(self.grid.whole_size) if "cores" not in self.hidden and self.has_grid else None
+            needs = self._needs(area)
             # Beside a preview of the end, the log would show lines from the middle.
             log = "log" not in self.hidden and not self._tab.view.is_preview
-            self.shown = arrange(area, self._needs(area), grid, log) or {"log": area}
+            log = log and not ("text" in needs and self._log_is_mostly_text())
+            self.shown = arrange(area, needs, grid, log) or {"log": area}
         self._planned_for = None if self.zoomed else (area, self.hidden.copy())
         for name in self.shown:
             self._fill(name)
@@ -132,6 +139,10 @@ class Board:
 
     def _texts(self) -> tuple[Run, ...]:
         return tuple(run for run in (self._tab.run, self._tab.trailing) if run)
+
+    def _log_is_mostly_text(self) -> bool:
+        own = sum(len(run.output.raw) + run.output.dropped for run in self._texts())
+        return own > _MOSTLY * self._tab.view.offset
 
     def _is_streaming(self) -> bool:
         run = self._tab.run
@@ -154,6 +165,8 @@ class Board:
 
         if run and progress_rows(run):
             needs["progress"] = rows(progress_rows(run))
+            if all(bar.percent is None and bar.began_at is None for bar in run.progress):
+                needs["progress"] = replace(needs["progress"], narrowest=_WIDTH_FOR_PHASES)
         if worth_a_table(view.job.runs):
             needs["runs"] = rows(len(view.job.runs) + 1, least=5)
         if texts and text_height(area.width):
@@ -212,5 +225,6 @@ class Board:
         elif name == "threads":
             cast("ThreadsPane", pane).show(view.samples)
         else:
-            # Samples are of the present, and say nothing about an earlier run.
-            self.grid.show(run.placement if run else Placement(), view.samples if tab.picked is None else {})
+            # Samples are of the present: not of an earlier run, and a job's last ones show only its launcher.
+            past = tab.picked is not None or (view.job.ended and has_bindings(run))
+            self.grid.show(run.placement if run else Placement(), {} if past else view.samples)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _SKIP = 0.05
 _MOST_TO_COPY = 200
+# Among Open MPI's logical cores these name no OS CPU, but the grid knows which cells are shared.
+_ABOUT_SHARING = ("cpu-oversubscribed", "cpu-overlap-possible")
 
 
 class JobScreen(Dashboard):
@@ -188,7 +190,7 @@ class JobScreen(Dashboard):
         item = self.board.findings.current
         if isinstance(item, Finding):
             self.tab.pick(item.run)
-            if item.cpus and self._point_at(item.host, item.cpus):
+            if (item.cpus or item.id in _ABOUT_SHARING) and self._point_at(item.host, item.cpus):
                 return
         if item and item.line:
             self.reveal("log")

@@ -56,6 +56,9 @@ class Dashboard(Screen[None]):
     def on_verdict_changed(self) -> None:
         self.update()
 
+    def on_grid_pane_changed(self) -> None:
+        self.update()
+
     def on_descendant_focus(self) -> None:
         if (focused := self.board.focused) not in (None, self._given):
             self._chosen = self._given = focused

@@ -25,7 +25,7 @@ class Search:
             find = getattr(board.pane(focused), "find", None) if focused and focused != "cores" else None
             if find and find(query, direction):
                 return
-            if board.has_grid and board.grid.find(query):
+            if board.has_grid and board.grid.find(query, direction):
                 self._reveal("cores")
                 return
         board.log.search(query, direction, found=lambda: self._reveal("log"))

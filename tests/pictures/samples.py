@@ -60,16 +60,16 @@ def lscpu(sockets, cores_per_socket):
     return "".join(f"{key + ':':<24}{value}\n" for key, value in fields.items())
 
 
-def kmp_map(sockets, cores_per_socket):
-    """A machine with two threads a core, whose siblings are numbered half the machine apart."""
+def kmp_map(sockets, cores_per_socket, threads=2):
+    """A core's siblings are numbered a whole machine's cores apart."""
     cores = sockets * cores_per_socket
     info = "OMP: Info #{}: KMP_AFFINITY: {}\n".format
-    shape = f"{sockets} sockets x {cores_per_socket} cores/socket x 2 threads/core ({cores} total cores)"
+    shape = f"{sockets} sockets x {cores_per_socket} cores/socket x {threads} threads/core ({cores} total cores)"
     return info(191, shape) + "".join(
         info(172, f"OS proc {core + smt * cores} maps to socket {socket} core {local} thread {smt} ")
         for core in range(cores)
         for socket, local in [divmod(core, cores_per_socket)]
-        for smt in range(2)
+        for smt in range(threads)
     )
 
 
@@ -192,6 +192,7 @@ def nsys_run(rng, name, first_pid, gb_per_s, real, *, squeezed=False):
         [
             "Collecting data...\n",
             intel_mpi("gpu03", cpus_by_pid),
+            kmp_map(2, 32, threads=1),
             teams(rng, cpus_by_pid),
             f"## {name}\n",
             f"* {copies} copies of 128 MiB, {direction.lower()}, with `{name.split('-')[1]}` memory\n",
@@ -212,7 +213,6 @@ def demo(rng):
     return "".join(
         [
             maqao_run(rng),
-            lscpu(2, 32),
             nsys_run(rng, "HtoD-pinned", 52000, 54.6, 3.184),
             nsys_run(rng, "HtoD-pageable", 53000, 9.3, 3.671),
             nsys_run(rng, "DtoH-pinned", 54000, 53.8, 3.209),

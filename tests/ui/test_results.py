@@ -51,7 +51,7 @@ async def test_tables_turn_and_sort():
             for part in ("application time 42.0 s", "jacobi_sweep 46.8% ■", "Top Functions Loops Metrics Verdicts")
         )
         await pilot.press("right", "right", "s")
-        loops = [line for line in await screen(pilot) if "% ■" in line]
+        loops = [line for line in await screen(pilot) if "% ■" in line or "% ▪" in line]
         assert (len(loops), "apply_boundary loop 66" in loops[0]) == (7, True)
         await pilot.press("left", "left", "left")
         text = "\n".join(await screen(pilot))

@@ -11,7 +11,7 @@ from perftui.session.view import View
 from perftui.ui import feed
 from perftui.ui.arrangement import Need, arrange
 from perftui.ui.drawing.canvas import Canvas
-from perftui.ui.drawing.lines import fit, progress_bar, shorten, span, width_of, wrap
+from perftui.ui.drawing.lines import fit, meter, progress_bar, shorten, span, width_of, wrap
 from perftui.ui.drawing.look import colour_depth, make_look
 from perftui.ui.drawing.table import Column, Table
 from perftui.ui.drawing.themed import ThemedApp
@@ -45,6 +45,15 @@ def test_a_bar_is_full_only_when_the_work_is(fraction, bar):
     assert plain(progress_bar(fraction, 4, LOOK.ok, LOOK)) == bar
 
 
+@pytest.mark.parametrize(("fraction", "bar"), [(0, "    "), (0.001, "▪   "), (0.5, "■■  "), (0.6, "■■▪ "), (7, "■■■■")])
+def test_a_meter_shows_half_cells(fraction, bar):
+    assert plain(meter(fraction, 4, LOOK.ok, LOOK)) == bar
+
+
+def test_bold_may_start_with_the_space_of_a_token():
+    assert plain(prose_rows("3. ** name**: text", 80, LOOK, True, False)[0]) == "3. name: text"
+
+
 @pytest.mark.parametrize("text", ["a**2 + b**2", "*** ERROR ***", "rm *.o *.a", "x = ******", "`quoted' `too'"])
 def test_program_output_is_not_taken_for_markdown(text):
     assert not looks_like_markdown(text)
@@ -72,8 +81,9 @@ def test_the_panes_tile_the_screen():
         needs = {name: Need(lambda _, n=rng.randrange(3, 40): n, rng.choice([3, 3, 8])) for name in names}  # noqa: B008
         cells, log = rng.choice([0, 8, 400, 5000]), rng.random() < 0.8
 
-        def grid(width, height, cells=cells):
-            return min(width, 60), min(height, cells // max(1, min(width, 60)) + 5)
+        def grid(width, heights, cells=cells):
+            height = cells // max(1, min(width, 60)) + 5
+            return (min(width, 60), height) if height <= heights[-1] else None
 
         regions = list(arrange(area, needs, grid if cells else None, log).values())
         assert sum(region.area for region in regions) == (area.area if names or cells or log else 0)

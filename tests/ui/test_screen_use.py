@@ -3,18 +3,21 @@
 import random
 import re
 from contextlib import nullcontext
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
 from perftui.errors import PerftuiError
 from perftui.model.events import JobEnded
+from perftui.model.findings import Finding
 from perftui.model.run import Job
 from perftui.session.view import View
 from perftui.settings import ScreenOptions
 from perftui.sources.base import Opened, Remark, Status
 from perftui.ui.keys import COMMANDS
 from perftui.ui.overlays.picker import Picker
+from tests.grids import sampled
 from tests.support import parse, perftui
 from tests.ui.screen_rig import THREE_RUNS, Script, Still, bindings, nsys_run, showing
 
@@ -44,7 +47,7 @@ async def test_panes_take_room_only_once_they_have_something():
         assert not {"cores", "progress", "runs"} & set(screen.board.shown)
         assert "OMP_DISPLAY_AFFINITY" in screen.text()
         source.write(" world\n" + bindings(range(4)))
-        await screen.until("4 threads on 4 CPUs", "cores")
+        await screen.until("0 +1 +2 +3", "cores")
         assert "hello world" in screen.text("text")
 
 
@@ -324,3 +327,47 @@ async def test_any_keys_at_any_size_leave_a_working_screen(log):
         await screen.pilot.resize_terminal(80, 24)
         await screen.press("escape", "escape")
         await screen.until("perftui  job.log")
+
+
+async def test_192_cpus_stand_beside_the_phases_at_80x24():
+    log = "* [MAQAO] Info: Detected 1 Lprof instances in n07.\n" + bindings(range(192)) + "a line of text\n" * 9
+    log += "Your experiment path is /scratch/some/long/folder/lprof_run_0\n"
+    async with showing(Still(View("job.log", Status("following"), parse(log))), size=(80, 24)) as screen:
+        assert screen.board.shown["cores"].y == screen.board.shown["progress"].y
+        assert screen.text("cores").count("■ ■ ■ ■ ■ ■ ■ ■") == 24
+        assert screen.text("text").count("a line of text") >= 6
+        assert "▸ …/lprof_run_0" in screen.text("progress")
+        assert "1 instance on n07" in screen.text("progress")
+
+
+async def test_ten_runs_fit_80x24_with_bars_that_differ():
+    log = "".join(nsys_run(f"copy{n}", 6.5 - 0.3 * (n % 2), cpus=()) + "more\n" * 4 for n in range(10))
+    async with showing(log, size=(80, 24)) as screen:
+        bars = re.findall("[■▪]+", screen.text("runs"))
+        assert (len(bars), len(set(bars))) == (10, 2)
+
+
+async def test_the_log_does_not_fill_the_room_with_a_copy_of_the_output():
+    async with showing("the program's own line\n" * 5) as screen:
+        assert list(screen.board.shown) == ["text"]
+
+
+async def test_a_finding_about_logical_cores_goes_to_its_cells():
+    line = "[n03:7] MCW rank {} bound to socket 0[core 1[hwt 0]]: [./B]\n".format
+    async with showing(Script(line(0) + line(1), ends=True)) as screen:
+        await screen.until("✖")
+        await screen.press("f", "enter")
+        await screen.until("Logical core 1: ranks 0-1", "cores")
+
+
+async def test_an_ended_job_shows_its_bindings_and_not_its_launcher():
+    job = replace(parse(bindings(range(4))), ended=True)
+    view = View("job.log", Status("ended"), job, samples=sampled((100, "0-7", 7, 0.9), cpus=8))
+    async with showing(Still(view)) as screen:
+        assert "CPUs past 3 unknown" in screen.text("cores")
+
+
+async def test_the_verdict_leaves_a_quotation_to_the_findings():
+    finding = Finding("import-failed", "error", 1, "No report\nImporter error status", "Convert it")
+    async with showing(Still(View("job.log", Status("ended"), parse(bindings([0])), (finding,)))) as screen:
+        assert screen.text().split("\n")[1] == " ✖ No report. Convert it"

@@ -40,7 +40,7 @@ async def test_the_table_in_80_columns_with_sleepers_last(pilot):
     lines = await shown(pilot, SAMPLES)
     assert "Threads · 3 in 2 processes" in lines[0]
     assert lines[1:3] == ["CPU 1.5 of 2 CPUs ▃▅▇", "memory 3 GB, peak 3 GB ▂▄▆"]
-    assert [" ".join(line.replace("■", "").split()) for line in lines[4:8]] == [
+    assert [" ".join(line.replace("■", "").replace("▪", "").split()) for line in lines[4:8]] == [
         "rank tid name mask CPU load wait moved preempted",
         "0 11 solver 0 0 48% 52% 0 1,520",
         "0 12 [/x] 1 1 100% - - -",

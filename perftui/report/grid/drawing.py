@@ -11,6 +11,7 @@ from perftui.report.grid.marks import MARKS, Row, Span, glyph_of, text_of
 # Most spans are the same from one frame to the next, and finding one is quicker than making it.
 _span = lru_cache(maxsize=8192)(Span)
 _MOST_COLOURS = 16
+_READINGS = {"1": "is thread 1, pinned", "0.1": "is rank 0, thread 1", "r1": "is rank 1, pinned"}
 
 
 class Drawing:
@@ -29,20 +30,21 @@ class Drawing:
         row: Row = []
         for kind, mark in MARKS.items():
             if kind in self.board.kinds:
-                example, meaning = self._example(kind), self._meaning(kind, mark.meaning)
+                example = self._example(kind)
+                meaning = self._meaning(kind, example, mark.meaning)
                 hue = 0 if kind not in ("shared", "doubtful", "strayed", "idle") else None
                 row += [Span("  " if row else ""), Span(example, kind, hue), Span(f" {meaning}", "muted")]
         return row
 
     def key(self, width: int) -> Row:
-        """The legend, and which colour is which process, as far as they fit whole."""
-        legend = self.legend()
-        rows = [*legend, Span("   "), *self._colours()], legend
-        return next((row for row in rows if len(text_of(row).rstrip()) <= width), [])
+        """Which colour is which process, where the cells do not say and it fits whole."""
+        colours = self._colours()
+        return colours if len(text_of(colours).rstrip()) <= width else []
 
     def _colours(self) -> Row:
         hues = self.board.hues
-        if not 1 < len(hues) <= _MOST_COLOURS or self._labels.names_ranks(self.layout.cut.width):
+        coloured = self.board.kinds - {"shared", "doubtful", "idle"}
+        if not (coloured and 1 < len(hues) <= _MOST_COLOURS) or self._labels.names_ranks(self.layout.cut.width):
             return []
         row: Row = []
         noun = ""
@@ -53,17 +55,17 @@ class Drawing:
             row += [Span(" ■", "text", hue), Span(f"{number if number or not is_pid else '?'} ", "muted")]
         return row
 
-    def _meaning(self, kind: Kind, usual: str) -> str:
+    def _meaning(self, kind: Kind, example: str, usual: str) -> str:
         only_ranks = not self.board.unbound and all(occupant.role == "rank" for occupant in self.board.drawn)
         if kind == "floating" and only_ranks:
             return "rank's range"
-        return {"N": "pinned thread", "R.N": "pinned rank.thread", "rN": "pinned rank"}.get(self._example(kind), usual)
+        return _READINGS.get(example, usual) if kind == "pinned" else usual
 
     def _example(self, kind: Kind) -> str:
         cell = next((cell for cell in reversed(self.board.cells.values()) if cell.kind == kind), IDLE)
         label = self._labels.text(cell, 0, self.layout.cut.width).strip()
         if kind == "pinned" and label[-1:].isdigit():
-            return "rN" if label[0] == "r" else "R.N" if "." in label else "N"
+            return "r1" if label[0] == "r" else "0.1" if "." in label else "1"
         return label if kind in ("shared", "doubtful") else glyph_of(cell)
 
     def _row(self, line: Line) -> Row:

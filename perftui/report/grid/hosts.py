@@ -116,14 +116,15 @@ def _add_sample(host: Host, sample: Sample) -> None:
     """The kernel's masks replace the log's, which keeps the names."""
     host.loads = dict(sample.cpu_loads)
     unclaimed = {thread.tid: thread for thread in sample.threads}
+    pids = {thread.pid for thread in sample.threads}
     occupants = []
     for known, live in _pairs(host.occupants, unclaimed):
         if live:
             role: Role = "replaced" if known.role == "replaced" and not _is_awake(live) else "thread"
             asked = known.cpus if known.role == "thread" and known.cpus != live.cpus else 0
             occupants.append(known._replace(role=role, cpus=live.cpus, asked=asked, live=live))
-        # One without a tid may be among the unclaimed, and would be drawn twice.
-        elif known.tid is not None or not sample.threads:
+        # One without a tid may be among the unclaimed, and would be drawn twice, unless its process has ended.
+        elif known.tid is not None or not pids or (known.pid is not None and known.pid not in pids):
             occupants.append(known)
     rank_of = {known.pid: known.rank for known in occupants}
     for live in unclaimed.values():

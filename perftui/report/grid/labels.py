@@ -22,8 +22,11 @@ class Labels:
         self._several_ranks = len(ranks) > 1
         # Where every rank has one thread, their numbers would all be 0.
         self._ranks_only = len(ranks) == len(board.drawn) > 1 and None not in ranks
-        short = self._width(with_rank=False)
-        self._long = self._width(with_rank=True) if self._several_ranks else short
+        self._longest = {
+            with_rank: max((len(self._name(occupant, with_rank)) for occupant in board.drawn), default=0)
+            for with_rank in {False, self._several_ranks}
+        }
+        short, self._long = self._width(with_rank=False), self._width(with_rank=self._several_ranks)
         roomy = max(self._long, _ROOMY if board.machine.cpus.bit_count() <= _FEW_CPUS else 0)
         self.widths = tuple(dict.fromkeys(width for width in (roomy, self._long, short) if width <= _WIDEST))
 
@@ -47,11 +50,13 @@ class Labels:
             name = self._team_name(who.cpus)
         if cell.kind == "floating":
             return (name if len(name) <= width else "").ljust(width, glyph)
-        return f"{name if name and cell.kind in ('pinned', 'core') else glyph:^{width}}"
+        if name and cell.kind in ("pinned", "core"):
+            # Units under units, as in any table of numbers.
+            return f"{name.rjust(self._longest[self.names_ranks(width)]):^{width}}"
+        return f"{glyph:^{width}}"
 
     def _width(self, with_rank: bool) -> int:
-        longest = max((len(self._name(occupant, with_rank)) for occupant in self._board.drawn), default=0)
-        return max(_NARROWEST, longest + bool(self._board.kinds & _MARKED))
+        return max(_NARROWEST, self._longest[with_rank] + bool(self._board.kinds & _MARKED))
 
     def _name(self, occupant: Occupant, with_rank: bool) -> str:
         rank, number = occupant.rank, occupant.number

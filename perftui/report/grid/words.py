@@ -45,7 +45,8 @@ def census(board: Board) -> str:
     """Who is on the host, in a few words."""
     current = [o for o in board.drawn if o.role != "replaced"]
     ranks = {o.rank for o in (*current, *board.host.grants) if o.rank is not None}
-    threads = sum(o.role != "rank" for o in current)
+    # The sleeping helpers of a launcher or a profiler are not what people mean by the job's threads.
+    threads = sum(o.role not in ("rank", "asleep") for o in current) or sum(o.role == "asleep" for o in current)
     parts = [count(n, noun) for n, noun in ((len(ranks), "rank"), (threads, "thread")) if n and current]
     seen = " seen" if current and all(o.role == "observed" for o in current) else ""
     where = count(board.used.bit_count(), board.host.unit)
@@ -57,9 +58,13 @@ def census(board: Board) -> str:
 
 
 def notes(board: Board) -> str:
-    """The census, and what the picture cannot tell."""
+    return "; ".join([census(board), *caveats(board)])
+
+
+def caveats(board: Board) -> list[str]:
+    """What the picture cannot tell."""
     machine, host, topology = board.machine, board.host, board.host.topology
-    said = [census(board)]
+    said = []
     if undrawn := board.named & ~machine.cpus:
         said.append(f"{count(undrawn.bit_count(), 'more CPU')} not drawn")
     elif machine.cpus and not machine.whole and not (topology and topology.places):
@@ -70,7 +75,7 @@ def notes(board: Board) -> str:
         said.append("SMT siblings unknown")
     if host.name is None and len(board.hues) > 1:
         said.append("hosts not named, so drawn as one")
-    return "; ".join(said)
+    return said
 
 
 def about_cpu(board: Board, cpu: int) -> tuple[str, str]:

@@ -40,6 +40,13 @@ def shorten(text: str, width: int, look: Look, keep_end: bool = False) -> str:
     return set_cell_size(text[: 4 * width], width - 1) + look.glyphs.ellipsis
 
 
+def shorten_path(path: str, width: int, look: Look) -> str:
+    """Its end, cut before a slash where one is left."""
+    short = shorten(path, width, look, keep_end=True)
+    slash = short.rstrip("/").find("/")
+    return short if short == path or slash < 1 else short[0] + short[slash:]
+
+
 def fit(line: Line, width: int, look: Look) -> Line:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
     room = width - width_of(line)
@@ -72,9 +79,11 @@ def progress_bar(fraction: float, width: int, style: Style, look: Look) -> Line:
 
 
 def meter(fraction: float, width: int, style: Style, look: Look) -> Line:
-    """A size to compare with its neighbours', padded to `width`. Anything above zero shows."""
-    filled = min(width, max(1, round(min(fraction, 1.0) * width))) if fraction > 0 else 0
-    return [Segment(look.glyphs.meter * filled, style), gap(width - filled)]
+    """A size to compare with its neighbours', in half cells and padded to `width`. Anything above zero shows."""
+    glyphs = look.glyphs
+    whole, half = divmod(max(1, round(min(fraction, 1.0) * width * 2)) if fraction > 0 and width else 0, 2)
+    bar = glyphs.meter * whole + glyphs.half_meter * half
+    return [Segment(bar, style), gap(width - len(bar))]
 
 
 def sparkline(fractions: Sequence[float], look: Look) -> Line:

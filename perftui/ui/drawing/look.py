@@ -49,6 +49,7 @@ class Glyphs:
     half_bar: str = "╸"
     track: str = "─"
     meter: str = "■"
+    half_meter: str = "▪"
     thumb: str = "┃"
     levels: str = "▁▂▃▄▅▆▇█"
 
@@ -56,7 +57,7 @@ class Glyphs:
 ASCII_GLYPHS = Glyphs(
     ok="+", error="X", warning="!", info="i", active="*", open="o", pinned="#", floating="~", idle=".",
     separator="|", ellipsis="~", caret="_", pointer=">", ascending="^", descending="v", play=">", pause="=",
-    bar="=", half_bar="-", track=".", meter="#", thumb="#", levels="_.-:=+*#",
+    bar="=", half_bar="-", track=".", meter="#", half_meter=":", thumb="#", levels="_.-:=+*#",
 )  # fmt: skip
 
 

@@ -47,6 +47,8 @@ class Column(Generic[Row]):
     full: float | None = None
     # The style of the text, and of its bar.
     style: Callable[[Row, Look], Style] | None = None
+    # The cells that the table's bars get between them, at least, before any minor column is shown.
+    comfort: int = 0
     flexible: bool = False
     # Shown only when the columns before it have room to spare. Put such columns last.
     minor: bool = False
@@ -242,15 +244,15 @@ class Table(Scroller, Generic[Row]):
         def spare() -> int:
             return width + _GAP - sum(slot.width + slot.bar + _gap_after(slot.column) for slot in slots)
 
-        comfort = sum(
-            _BAR_COMFORT * slot.column.bar + max(0, min(self._widths[index], _FLEXIBLE_COMFORT) - slot.width)
-            for index, slot in enumerate(slots)
+        barred = [column for column in self._columns if column.bar]
+        comfort = max([_BAR_COMFORT * len(barred), *(column.comfort for column in barred)]) + sum(
+            max(0, min(self._widths[index], _FLEXIBLE_COMFORT) - slot.width) for index, slot in enumerate(slots)
         )
 
         def lacks_room() -> bool:
             """Two figures with their bars say more than three without."""
             last, bars = slots[-1].column, sum(slot.column.bar for slot in slots)
-            return spare() < (comfort if last.minor else _BAR_COMFORT // 2 * bars if last.bar and bars > 2 else 0)
+            return spare() < (comfort if last.minor else _BAR_COMFORT * 3 // 4 * bars if last.bar and bars > 2 else 0)
 
         while len(slots) > 2 and lacks_room():
             slots.pop()

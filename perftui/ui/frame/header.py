@@ -11,7 +11,7 @@ from textual.message import Message
 from perftui.framing.sanitise import one_line
 from perftui.session.view import View
 from perftui.ui.drawing.canvas import Canvas
-from perftui.ui.drawing.lines import Line, fit, gap, progress_bar, shorten, span, spread, under, width_of
+from perftui.ui.drawing.lines import Line, fit, gap, progress_bar, shorten, shorten_path, span, spread, under, width_of
 from perftui.ui.drawing.look import Look
 from perftui.ui.tab import Tab, silence_of, stepped
 from perftui.units import age
@@ -62,7 +62,7 @@ class Header(Canvas):
         extras = [part for detail in details if detail for part in (gap(2), span(detail, look.muted))]
         brand = [span(" perftui ", look.key), gap()] if width >= 40 else []
         room = width - width_of(brand) - width_of(facts)
-        label = shorten(one_line(view.label), max(room - width_of(extras), min(room, 24), 6), look, keep_end=True)
+        label = shorten_path(one_line(view.label), max(room - width_of(extras), min(room, 24), 6), look)
         return [under(fit([*brand, span(label, look.strong), *facts, *extras], width, look), look.band)]
 
 

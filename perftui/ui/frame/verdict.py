@@ -81,7 +81,7 @@ class Verdict(Canvas):
 
     def _paragraph(self, text: Line, corner: Line, width: int, height: int) -> list[Line]:
         look = self.look
-        corner = [*corner, gap()] if corner and width >= 60 else []
+        corner = [gap(2), *corner, gap()] if corner and width >= 60 else []
         room = width - width_of(corner) - 2
         rows = wrap(text, room, indent=2)
         # A break before the last part, such as the advice, reads better if it costs no line.
@@ -89,7 +89,8 @@ class Verdict(Canvas):
         rows = parted if len(parted) == len(rows) <= height else rows
         if len(rows) > height:
             rows[height - 1 :] = [fit([*rows[height - 1], gap(), *rows[height][1:], gap(room)], room, look)]
-        return [spread([gap(), *row], corner if y == 0 else [], width, look) for y, row in enumerate(rows)]
+        # The corner goes after the last words, lest it read as part of the sentence.
+        return [spread([gap(), *row], corner if row is rows[-1] else [], width, look) for row in rows]
 
     def _trouble(self) -> Line:
         look, status, error = self.look, self._tab.view.status, self._tab.session.error
@@ -137,7 +138,8 @@ class Verdict(Canvas):
         line = [span(f"{glyph} ", style), *self._scope()]
         if len(tab.view.job.runs) > 1 and not tab.view.is_preview:
             line.append(span(f"Run {finding.run:,}: ", style))
-        message = " ".join(finding.message[:_LONGEST_MESSAGE].split())
+        # The lines after the first quote the tool, and would crowd out the advice. The findings pane has them.
+        message = finding.message[:_LONGEST_MESSAGE].partition("\n")[0]
         if not finding.advice:
             return [*line, span(message, style)]
         return [*line, span(message.rstrip(".") + ". ", style), span(finding.advice[:_LONGEST_MESSAGE], look.text)]

@@ -5,11 +5,12 @@ import posixpath
 from rich.cells import cell_len, set_cell_size
 
 from perftui.framing.sanitise import one_line
+from perftui.model.placement import short_host
 from perftui.model.run import Artifact, Bar, Run
 from perftui.ui.drawing.canvas import Scroller, set_titles
-from perftui.ui.drawing.lines import Line, gap, progress_bar, shorten, span, spread, width_of
+from perftui.ui.drawing.lines import Line, gap, progress_bar, shorten, shorten_path, span, spread, width_of, wrap
 from perftui.ui.tab import stepped
-from perftui.units import age, duration
+from perftui.units import age, count, duration
 
 _STILL_SECONDS = 3
 _MIN_BAR = 6
@@ -57,6 +58,9 @@ class ProgressPane(Scroller):
         first_artifact = max(0, top - len(run.progress))
         artifacts = run.artifacts[first_artifact : first_artifact + height - len(bars)]
         lines = self._bars(bars, run, inner) + [self._artifact(artifact, inner) for artifact in artifacts]
+        for fact in _facts(run) if total < height else ():
+            rows = [*([[]] if len(lines) == total else []), *wrap([span(fact, self.look.muted)], width)]
+            lines += rows if len(lines) + len(rows) <= height else []
         return self.with_scroll_bar(lines, top, total, width)
 
     def _bars(self, bars: tuple[Bar, ...], run: Run, width: int) -> list[Line]:
@@ -81,8 +85,8 @@ class ProgressPane(Scroller):
                 leader = width - cell_len(name) - width_of(note) - 4 if note else 0
                 line += [span(name, look.text), span(f" {glyphs.idle}" * ((leader + 1) // 2), look.faint)]
             else:
-                # Reports of one run differ at the end of their names.
-                name = name if cell_len(name) <= name_width else name.removeprefix(run.name + ".") or name
+                # The stage tells one report's files apart, and the reports of one run differ at the end.
+                name = posixpath.splitext(name)[0] if cell_len(name) > name_width and bar.stage else name
                 line += [
                     span(set_cell_size(shorten(name, name_width, look, keep_end=True), name_width), look.text),
                     span(_stage(bar).rjust(stage_width) + " ", look.muted),
@@ -112,10 +116,21 @@ class ProgressPane(Scroller):
 
     def _artifact(self, artifact: Artifact, width: int) -> Line:
         look = self.look
-        path = shorten(one_line(artifact.path.rstrip("/")), width - 2, look, keep_end=True)
+        path = shorten_path(one_line(artifact.path.rstrip("/")), width - 2, look)
         name = posixpath.basename(path)
         folder = span(path[: len(path) - len(name)], look.muted)
         return [span(look.glyphs.pointer, look.accent), gap(), folder, span(name, look.text)]
+
+
+def _facts(run: Run) -> list[str]:
+    """For rows that would stand empty."""
+    facts = []
+    if by_host := {found.host: found.processes for found in run.process_counts}:
+        where = short_host(next(iter(by_host))) if len(by_host) == 1 else count(len(by_host), "host")
+        facts.append(f"{count(sum(by_host.values()), 'instance')} on {where}")
+    if run.commands:
+        facts.append(f"c copies {count(len(run.commands), 'command')}")
+    return facts
 
 
 def _stage(bar: Bar) -> str:

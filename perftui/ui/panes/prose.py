@@ -12,7 +12,7 @@ FENCE = "```"
 
 # Narrow on purpose: "a**2 + b**2", "*** ERROR ***" and "*.log" are a program's output, not emphasis.
 _INLINE = re.compile(
-    r"(?<![\w*])\*\*(?P<bold>[^\s*](?:[^*]{0,200}[^\s*])?)\*\*(?![\w*])"
+    r"(?<![\w*])\*\*(?: (?=[^\W\d]))?(?P<bold>[^\s*](?:[^*]{0,200}[^\s*])?)\*\*(?![\w*])"
     r"|(?<![\w*])\*(?P<italic>[^\W\d](?:[^*]{0,200}\w)?)\*(?![\w*])"
     r"|(?<!`)`(?P<code>[^`']{1,200})`(?!`)"
 )

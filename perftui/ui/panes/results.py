@@ -163,7 +163,7 @@ class ResultsPane(Widget):
     def _fill(self) -> None:
         run, tabs = self._run, self._tabs
         keys = ["x export"] * self._can_export + ["←→ table"] * (len(tabs) > 1) + ["s sort"] * bool(tabs)
-        set_titles(self, f"Results · {run.name}" if run else "Results", "  ".join(keys))
+        set_titles(self, f"Results · {run.name}" if run else "Results", " · ".join(keys))
         self._bar.show([tab.title for tab in tabs], self._current)
         tab = tabs[self._current] if tabs else None
         self._table.show(tab.columns if tab else (), tab.rows if tab else ())

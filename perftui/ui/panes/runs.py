@@ -15,6 +15,8 @@ from perftui.units import count, duration
 # Columns are chosen from this many runs at each end, so that a frame stays cheap.
 _SAMPLE = 500
 _WIDTH_FOR_NUMBERS = 44
+# Enough for a difference of 2% to show.
+_BAR_CELLS = 24
 
 
 def _main_transfer(run: Run) -> Transfer | None:
@@ -34,6 +36,7 @@ def _figure(
         lambda run: "" if (found := value(run)) is None else spell(found),
         value=value,
         bar=colour is not None,
+        comfort=_BAR_CELLS,
         minor=colour is None,
         style=lambda _, look: look.muted if colour is None else look.rank(colour),
     )

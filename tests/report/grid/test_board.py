@@ -122,3 +122,13 @@ def test_samples_go_to_their_own_host_only():
     placement = Placement(team(0, host="n01") + team(0, pid=200, host="n02"))
     hosts = hosts_of(placement, sampled((100, "0", 0, 1.0), host="n01.cluster"))
     assert [(host.name, bool(host.loads)) for host in hosts] == [("n01", True), ("n02", False)]
+
+
+def test_sleeping_helpers_are_not_counted_as_threads():
+    board = board_of(samples=sampled((100, "0", 0, 1.0), (101, "0", 0, 0.0), (102, "1", 1, 1.0)))
+    assert words.census(board) == "2 threads on 2 CPUs"
+
+
+def test_the_threads_of_a_process_that_has_ended_stay_while_its_launcher_is_sampled():
+    threads = tuple(thread._replace(tid=None) for thread in team(0, 1, pid=7))
+    assert marks(board_of(threads, samples=sampled((100, "0-3", 3, 0.0)))) == "■■··"

@@ -18,7 +18,7 @@ def test_numa_nodes_caches_and_siblings_in_ascii():
         "    NUMA 0                      NUMA 1",
         " 0/   0     1   |   .     .   H 2~~~~ ~~~~~ | ~~~~~   .",
         " 8\\   .     =   |   .     .   H   .     .   |   .     .",
-        "N pinned thread  = whole core  ~ floating  . idle",
+        "1 is thread 1, pinned  = whole core  ~ floating  . idle",
         "3 threads on 6 CPUs",
     ]
 

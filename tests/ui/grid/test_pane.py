@@ -1,3 +1,5 @@
+import re
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
@@ -7,6 +9,7 @@ from perftui.model.placement import Placement, Rank
 from perftui.settings import ScreenOptions
 from perftui.ui.drawing.themed import ThemedApp
 from perftui.ui.panes.grid import GridPane
+from perftui.ui.panes.grid import pane as pane_module
 from tests.grids import machine, placement_of, sampled, team
 
 
@@ -17,7 +20,7 @@ async def showing(placement, size=(80, 20), samples=None, depth="full", **option
         pane = GridPane()
         await app.mount(pane)
         pane.show(placement, samples or {})
-        pane.styles.width, pane.styles.height = pane.wanted_size(*size)
+        pane.styles.width, pane.styles.height = pane.whole_size(size[0], size[1:]) or size
         pane.focus()
         await pilot.pause()
         yield pane, pilot
@@ -43,7 +46,7 @@ async def test_192_cpus_fit_a_small_pane():
             "│  96 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
             "│ 128 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
             "│ 160 ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ ■■■■■■■■        │",
-            "│ 192 threads on 192 CPUs                        │",
+            "│ arrows pick a CPU, / finds a thread            │",
             "╰───────────────────────────────────── ■ pinned ─╯",
         ]
 
@@ -108,17 +111,37 @@ async def test_what_was_pointed_at_is_dropped_with_its_run():
         assert "CPU 16: " not in text(pane)
 
 
-async def test_a_huge_job_catches_up_after_its_rest():
+async def test_a_huge_job_is_sorted_off_the_event_loop_and_catches_up(monkeypatch):
     ranks = tuple(Rank(n, "slurm", n, f"n{n // 128}", cpus=1 << n % 128) for n in range(80 * 128))
     async with showing(Placement()) as (pane, pilot):
+        go, sort = threading.Event(), pane_module._sort
+        monkeypatch.setattr(pane_module, "_sort", lambda *given: go.wait(30) and sort(*given))
         pane.show(Placement(ranks=ranks[:-128]), {})
         pane.show(Placement(ranks=ranks), {})
-        assert "79 hosts" in text(pane)
+        assert pane.has_content
+        assert not pane.settled
+        go.set()
         for _ in range(600):
             await pilot.pause(0.05)
             if "80 hosts" in text(pane):
                 break
         assert "80 hosts" in text(pane)
+
+
+async def test_a_search_goes_both_ways():
+    threads = tuple(thread for pid in (1, 2, 3) for thread in team(pid, pid=pid))
+    async with showing(Placement(threads)) as (pane, _):
+        seen = []
+        for direction in (1, 1, -1, -1):
+            pane.find("thread 0", direction)
+            seen += re.findall(r"CPU (\d):", text(pane))
+        assert seen == ["1", "2", "1", "3"]
+
+
+async def test_thread_numbers_line_up_on_their_units():
+    async with showing(Placement(team(*range(104))), (44, 24)) as (pane, _):
+        assert "  8┊   8   9  10  11" in text(pane)
+        assert " 96┊  96  97  98  99 100" in text(pane)
 
 
 async def test_a_grid_taller_than_the_pane_follows_the_cursor():

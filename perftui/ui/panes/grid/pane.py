@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.timer import Timer
+from textual.message import Message
 
 from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import Placement, short_host
@@ -20,13 +20,27 @@ from perftui.report.grid.search import Match, matches
 from perftui.report.grid.sharing import sharing_on
 from perftui.ui.drawing.canvas import Scroller, set_titles
 from perftui.ui.drawing.lines import Line, fit, gap, span, under, width_of, wrap
+from perftui.ui.errand import Errand
 from perftui.ui.panes.grid.ink import paint
 from perftui.ui.panes.grid.picture import Picture
 
 _Samples = Mapping[str, tuple[Sample, ...]]
 _FRAME_WIDTH, _FRAME_HEIGHT = 4, 2
-# Past this many threads and ranks, an update is followed by a rest several times as long, so that keys stay quick.
+# Past this many threads and ranks, hosts are sorted on another thread, with a rest several times as long after it.
 _HUGE, _REST_FACTOR = 10_000, 5
+_HOW_TO_ASK = "arrows pick a CPU, / finds a thread"
+
+
+class _Sorted(NamedTuple):
+    hosts: list[Host]
+    folds: list[Fold]
+    seconds: float
+
+
+def _sort(placement: Placement, samples: _Samples) -> _Sorted:
+    started = time.thread_time()
+    hosts = hosts_of(placement, samples)
+    return _Sorted(hosts, fold(hosts) if len(hosts) > 1 else [], time.thread_time() - started)
 
 
 class GridPane(Scroller):
@@ -38,11 +52,15 @@ class GridPane(Scroller):
         Binding("escape", "back"),
     ]
 
+    class Changed(Message):
+        """Its hosts arrived late, and may need another size."""
+
     def __init__(self) -> None:
         super().__init__()
         self._given: tuple[Placement, _Samples] = Placement(), {}
         self._shown: tuple[Placement, _Samples] = self._given
-        self._rest: Timer | None = None
+        self._errand = Errand(self, self._take_late)
+        self._resting = False
         self._hosts: list[Host] = []
         self._folds: list[Fold] = []
         self._board = Board(Host(None))
@@ -60,26 +78,31 @@ class GridPane(Scroller):
 
     @property
     def has_content(self) -> bool:
-        return any(host.occupants for host in self._hosts)
+        return self._errand.busy or any(host.occupants for host in self._hosts)
+
+    @property
+    def settled(self) -> bool:
+        return not self._errand.busy
 
     def show(self, placement: Placement, samples: _Samples) -> None:
         self._given = placement, dict(samples)
-        if self._rest is None:
+        if not (self._errand.busy or (self._resting and _is_huge(placement))):
             self._catch_up()
 
-    def wanted_size(self, max_width: int, max_height: int) -> tuple[int, int]:
-        """It asks for the full height only if it cannot do with less, which is how a caller can tell."""
-        for height in (max_height - 1, max_height):
+    def whole_size(self, max_width: int, heights: tuple[int, ...]) -> tuple[int, int] | None:
+        """A size that needs no scrolling, within the first of `heights` that keeps the headings, or else the last."""
+        for height in heights:
             picture = self._picture(max_width - _FRAME_WIDTH, height - _FRAME_HEIGHT)
-            if picture.length <= picture.body_height and (not picture.drawing or picture.drawing.layout.cut.headings):
-                break
-        return min(max_width, picture.width + _FRAME_WIDTH), min(max_height, picture.height + _FRAME_HEIGHT)
+            cramped = picture.drawing and not picture.drawing.layout.cut.headings and height != heights[-1]
+            if picture.length <= picture.body_height and not cramped:
+                return picture.width + _FRAME_WIDTH, picture.height + _FRAME_HEIGHT
+        return None
 
-    def find(self, query: str) -> bool:
+    def find(self, query: str, direction: int = 1) -> bool:
         found = matches(self._hosts, query)
         if found:
             last_query, last_index = self._search
-            index = (last_index + 1) % len(found) if query == last_query else 0
+            index = (last_index + direction if query == last_query else min(0, direction)) % len(found)
             self._go_to(found[index])
             self._search = query, index
         return bool(found)
@@ -94,17 +117,30 @@ class GridPane(Scroller):
             self._go_to(Match(found, cpus or union(proven or possible)))
 
     def _catch_up(self) -> None:
-        self._rest = None
         (placement, samples), (before, samples_before) = self._given, self._shown
         if placement is before and samples == samples_before:
             return
-        started = time.perf_counter()
         self._shown = self._given
         # CPUs that were lit in one run mean nothing in the next.
         if not self._who and _first_lines(placement) != _first_lines(before):
             self._pick(None)
-        self._hosts = hosts_of(placement, samples)
-        self._folds = fold(self._hosts) if len(self._hosts) > 1 else []
+        if _is_huge(placement):
+            self._errand.run(lambda: _sort(placement, samples))
+        else:
+            self._take(_sort(placement, samples))
+
+    def _take_late(self, result: _Sorted) -> None:
+        self._take(result)
+        self._resting = True
+        self.set_timer(result.seconds * _REST_FACTOR, self._end_rest)
+        self.post_message(self.Changed())
+
+    def _end_rest(self) -> None:
+        self._resting = False
+        self.show(*self._given)
+
+    def _take(self, result: _Sorted) -> None:
+        self._hosts, self._folds, _ = result
         usual = self._folds[0].hosts[0] if self._folds else self._hosts[0] if self._hosts else Host(None)
         kept = next((h for h in self._hosts if h.name == self._board.host.name), None)
         if kept is None:
@@ -118,8 +154,6 @@ class GridPane(Scroller):
         if self._cursor is not None and not self._board.machine.cpus >> self._cursor & 1:
             self._pick(None)
         self._update()
-        if len(placement.threads) + len(placement.ranks) > _HUGE and self.is_running:
-            self._rest = self.set_timer((time.perf_counter() - started) * _REST_FACTOR, self._catch_up)
 
     def _set_host(self, host: Host) -> None:
         self._board = next((f.board for f in self._folds if f.board.host is host), None) or Board(host)
@@ -202,7 +236,7 @@ class GridPane(Scroller):
     def _words(self, picture: Picture) -> Row:
         board = self._board
         if not self._hosts:
-            return [Span("No bindings yet.", "muted")]
+            return [Span("Sorting the hosts" if self._errand.busy else "No bindings yet.", "muted")]
         if picture.overview:
             index, number = self._place
             alike = len(self._folds[index].hosts)
@@ -212,11 +246,22 @@ class GridPane(Scroller):
         if self._who and self._cursor is None:
             return [Span(words.about_occupant(self._who))]
         if self._cursor is None:
-            return [Span(words.notes(board) + ("; Esc for all hosts" if self._folds else ""), "muted")]
+            return [Span(self._summary(picture), "muted")]
         name, who = words.about_cpu(board, self._cursor)
         if self._who and len(board.occupants_of(self._cursor)) > 1:
             who = words.about_occupant(self._who, self._cursor)
         return [Span(f"{name}: ", "strong"), Span(who)]
+
+    def _summary(self, picture: Picture) -> str:
+        board = self._board
+        if self._folds:
+            return f"{words.notes(board)}; Esc for all hosts"
+        if board.host.loads or board.unbound or any(board.sharing):
+            return words.notes(board)
+        # With no fault on the one host, the verdict line has counted its threads already.
+        said = words.caveats(board)
+        hinted = "; ".join([*said, _HOW_TO_ASK])
+        return hinted if len(hinted) <= picture.width else "; ".join(said)
 
     def _pick(self, cpu: int | None) -> None:
         """The only thread on a CPU is picked with it."""
@@ -307,6 +352,10 @@ class GridPane(Scroller):
             self._chosen = self._opened = True
             self._pick(cpu)
             self._moved()
+
+
+def _is_huge(placement: Placement) -> bool:
+    return len(placement.threads) + len(placement.ranks) > _HUGE
 
 
 def _first_lines(placement: Placement) -> list[int]:

@@ -26,6 +26,8 @@ class Picture:
         self.length = self.grid_top + len(drawing.layout.lines) if self.drawing else len(folds)
 
         widths = [_COMFORTABLE_WIDTH, self.overview.width if self.overview else len(words.title(board)) + 10]
+        self.legend = text_of(drawing.legend())
+        widths.append(len(self.legend) + 2)
         self.width = min(width, max(*widths, drawing.layout.width if self.drawing else 0))
         spare = height - self.length - 1
         self.word_lines = 2 if spare >= 1 else 1
@@ -34,4 +36,3 @@ class Picture:
             self.key = self.drawing.key(self.width)
         self.height = min(height, self.length + self.word_lines + bool(self.key))
         self.body_height = max(1, min(self.length, height - self.word_lines))
-        self.legend = "" if self.key else text_of(drawing.legend())
