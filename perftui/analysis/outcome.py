@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterable, Iterator, Sequence
 
 from perftui.model.findings import Finding, Severity
+from perftui.model.placement import short_host
 from perftui.model.run import Artifact, Notice, NoticeKind, ProcessCount, Run
 from perftui.units import count
 
@@ -13,7 +14,7 @@ _TOOL_NAMES = {"maqao": "MAQAO", "nsys": "nsys"}
 _TEMPORARY_REPORT = re.compile(r"(?:^|/)nsys-report-[0-9a-f-]{4,19}\.(?:nsys-rep|qdrep)$")
 # Pids, ranks, hosts and paths: what differs when several processes give one warning.
 _PARTICULARS = re.compile(r"[^\s\d/]{0,64}[\d/]\S*")
-_SIGNAL = re.compile(r"signal\s(\d{1,2})\b")
+_SIGNAL = re.compile(r"(?:signal:?\s|Signal: [\w ]{1,30}\()(\d{1,2})\b", re.IGNORECASE)
 _UNIQUE_NAME = "nsys profile -o report-%h-%p, or %q{SLURM_PROCID} or %q{OMPI_COMM_WORLD_RANK} in the name"
 
 # The cause that explains the others comes first: after a time limit, tasks are also "Terminated".
@@ -40,18 +41,35 @@ _FAILURE_CAUSES = (
         "The program hit an illegal instruction",
         "Build for the compute node's processor: -march=native means the machine that compiles",
     ),
-    (r"cancel", "The job was cancelled", "`sacct -j JOBID -o state%30` shows who cancelled it"),
-    (
-        r"\bkilled\b|sigkill|signal\s9\b",
-        "The program was killed",
-        "SIGKILL often comes from the out-of-memory killer: see dmesg, or `sacct -j JOBID -o maxrss`",
-    ),
     (
         r"not enough slots",
         "mpirun found too few slots for the ranks",
         "Start fewer ranks, ask for more cores, or add --use-hwthread-cpus",
     ),
+    (
+        r"failed to map|result in binding more|multiple cpus-per-proc|than the ppr",
+        "mpirun could not place the ranks as asked",
+        "Ranks on a host times PE=N must fit its cores: start fewer, lower N, or ask for more cores",
+    ),
+    (
+        r"lost communication",
+        "mpirun lost a node of the job",
+        "Look for an earlier crash or a memory limit on that node",
+    ),
 )
+# When one rank fails, the launcher cancels the step and kills the others: these are causes only if nothing else is.
+_AFTERMATHS = (
+    (r"cancel", "The job was cancelled", "`sacct -j JOBID -o state%30` shows who cancelled it"),
+    (
+        r"\bkilled\b(?! by signal)|sigkill|signal:?\s9\b",
+        "The program was killed",
+        "SIGKILL often comes from the out-of-memory killer: see dmesg, or `sacct -j JOBID -o maxrss`",
+    ),
+)
+_OWN_FAULT = re.compile(
+    r"(?i:exit code:? {1,8}(?!137|143|9\b|15\b))\d|MPI_|Abort\(|\bAborted\b|SIGABRT|Floating point exception|execvp"
+)
+_TOLD = re.compile("|".join((_OWN_FAULT.pattern, *(f"(?i:{pattern})" for pattern, _, _ in _AFTERMATHS))))
 _WARNING_ADVICE = (
     ("perf_event_paranoid", "Ask an administrator to set kernel.perf_event_paranoid=1"),
     ("Run too short", "Profile a longer run, or use sampling-rate=high"),
@@ -94,7 +112,7 @@ def series_findings(runs: Sequence[Run]) -> list[Finding]:
             if len(writes) > 2:
                 message = f"{len(writes):,} runs wrote the same report, so only the last is left: {path}"
             advice = "Give each run its own name: " + (
-                "nsys profile -o report-%n" if artifact.tool == "nsys" else "xp="
+                "nsys profile -o report-%n" if artifact.tool == "nsys" else "xp=NAME"
             )
             findings.append(
                 Finding(
@@ -132,13 +150,15 @@ def _job_failed(run: Run) -> Iterator[Finding]:
     notices = _notices(run, "job-failed")
     if not notices:
         return
-    for pattern, headline, advice in _FAILURE_CAUSES:
+    first_told = next((notice for notice in notices if _TOLD.search(_reason(notice))), None)
+    is_own_fault = first_told is not None and _OWN_FAULT.search(_reason(first_told))
+    for pattern, headline, advice in (*_FAILURE_CAUSES, *(() if is_own_fault else _AFTERMATHS)):
         cause = re.compile(pattern, re.IGNORECASE)
         if proof := next((notice for notice in notices if cause.search(_reason(notice))), None):
             message = _with_evidence(headline, [proof, *notices])
             yield Finding("job-failed", "error", run.number, message, advice, proof.line)
             return
-    proof = next((notice for notice in notices if notice.exit_status), notices[0])
+    proof = first_told or next((notice for notice in notices if notice.exit_status), notices[0])
     message = _with_evidence(_plain_failure(proof), notices)
     yield Finding("job-failed", "error", run.number, message, "The program's last output may say why", proof.line)
 
@@ -212,7 +232,7 @@ def _process_count(run: Run) -> Iterator[Finding]:
     if not run.process_counts:
         return
     shown = _processes_by_host(run)
-    counts = {_short(counted.host): counted for counted in run.process_counts}
+    counts = {short_host(counted.host): counted for counted in run.process_counts}
     if len(counts) == 1 and set(shown) == {None}:
         shown = dict.fromkeys(counts, shown[None])
     wrong: list[tuple[ProcessCount, int]] = []
@@ -231,10 +251,6 @@ def _process_count(run: Run) -> Iterator[Finding]:
         yield Finding("process-count", "warning", run.number, message, advice, counted.line or None)
 
 
-def _short(host: str) -> str:
-    return host if host[:1].isdigit() else host.partition(".")[0]
-
-
 def _processes_by_host(run: Run) -> dict[str | None, int]:
     """A launcher's own list of ranks outweighs the pids, which helper programs add to."""
     from_threads: dict[str | None, set[int]] = {}
@@ -242,9 +258,9 @@ def _processes_by_host(run: Run) -> dict[str | None, int]:
     for thread in run.placement.threads:
         process = thread.pid if thread.rank is None else -1 - thread.rank
         if process is not None:
-            from_threads.setdefault(thread.host and _short(thread.host), set()).add(process)
+            from_threads.setdefault(short_host(thread.host), set()).add(process)
     for rank in run.placement.ranks:
-        from_ranks.setdefault(rank.host and _short(rank.host), set()).add(rank.rank)
+        from_ranks.setdefault(short_host(rank.host), set()).add(rank.rank)
     return {host: len(processes) for host, processes in (from_ranks or from_threads).items()}
 
 

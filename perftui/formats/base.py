@@ -50,7 +50,7 @@ def rule(anchors: str | Sequence[str], pattern: str) -> Callable[[_Method], _Met
 def block(anchor: str, line_pattern: str) -> Callable[[_Method], _Method]:
     """A fast path: call `method(text, first_line_number)` once for a stretch of lines that match `line_pattern`.
 
-    The pattern sees raw ASCII lines with their LF or CR, and a rule with the same anchor must give the same model.
+    The pattern sees raw lines with their LF or CR, and a rule with the same anchor must give the same model.
     """
     return _marker(lambda name: Block(anchor, line_pattern, name))
 

@@ -65,6 +65,8 @@ class JobBuilder:
                 self.apply(rest, line, rank)
         elif isinstance(event, events.Noted):
             self.note(event.message, line or None)
+        elif isinstance(event, events.RulerClaimed):
+            self._draft.output.drop_ruler()
         elif isinstance(event, events.JobEnded):
             self._ended = event
             if event.failure:
@@ -93,7 +95,8 @@ class JobBuilder:
             if self._begins_run(event, rank):
                 if isinstance(event, events.Timed) and self._died_just_before(line):
                     self._early_notices = len(draft.notices) - 1
-                self._next_run(line, over=draft.lifecycle.is_abandoned_for(event))
+                was_profiled = draft.lifecycle.certain_collection or draft.job_failed
+                self._next_run(line, over=was_profiled and draft.lifecycle.is_abandoned_for(event))
             self._early_notices = None
         elif event.kind in ("job-failed", "profiler-failed") or not line:
             self._early_notices = None

@@ -79,6 +79,8 @@ class RunDraft:
                     self.output = OutputTail()
                 self.generated, self.muted = True, False
             case events.GenerationEnded():
+                # The program lived to close its text, so a death reported there was the model's own words.
+                self.notices = [notice for notice in self.notices if notice.tool != "generation"]
                 self.muted = self.generated
                 self._bars.end_phase(True, now)
             case events.Measured(name, value):

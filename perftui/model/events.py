@@ -163,5 +163,10 @@ class Noted(Event):
 
 
 @dataclass(frozen=True)
+class RulerClaimed(Event):
+    """If the output ends in a row of dashes or stars, that was the top of this tool's message."""
+
+
+@dataclass(frozen=True)
 class KeptAsText(Event):
     """The line is the program's output too, whatever else it means."""

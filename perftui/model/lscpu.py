@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice, pairwise, takewhile
 
 from perftui import limits
@@ -32,6 +33,14 @@ def read_lscpu(lines: Sequence[str], source: str, host: str | None) -> Topology:
             return Topology.of(numbered(spots), source, host)
     fields = [(found[1].strip(), found[2].strip()) for found in map(FIELD.fullmatch, lines) if found]
     return _summary(fields, source, host)
+
+
+@lru_cache(maxsize=64)
+def listed_in_log(lines: tuple[str, ...], host: str | None) -> Topology | None:
+    try:
+        return read_lscpu(lines, "log", host)
+    except ValueError:
+        return None
 
 
 def _table(header: str, rows: Sequence[str]) -> list[Spot]:
@@ -93,7 +102,7 @@ def _summary(fields: Sequence[_Field], source: str, host: str | None) -> Topolog
 
 
 def _number(text: str) -> int | None:
-    return int(text) if _INTEGER.fullmatch(text) else None
+    return int(text) if text.isdecimal() and len(text) <= 6 else None
 
 
 def _online(fields: Sequence[_Field]) -> CpuMask:

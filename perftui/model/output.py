@@ -9,6 +9,7 @@ from perftui.framing.sanitise import clean, decode
 
 # Room for the prefixes and control codes that rendering takes out.
 _RAW_BYTES = 2 * limits.TEXT_BYTES
+_RULER_LINE = re.compile(rb"(?<![-=*])(?:-{74}|={83}|\*{80})[ \t]*\n\Z")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Output:
             text = re.sub("^" + TIMESTAMP.pattern, "", text, flags=re.MULTILINE)
         if self.wrapping.margin:
             text = re.sub(rf"(?m)^[ \t]{{1,{self.wrapping.margin}}}", "", text)
+        if self.wrapping != Wrapping():
+            # What is left of a colour code is known only at the start of a line.
+            text = clean(text)
         return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
@@ -72,6 +76,11 @@ class OutputTail:
                 del self._raw[start:]
             else:
                 self._raw[end:] = b"\n"
+
+    def drop_ruler(self) -> None:
+        if ruler := _RULER_LINE.search(self._raw, max(0, len(self._raw) - 256)):
+            self._total -= len(self._raw) - ruler.start()
+            del self._raw[ruler.start() :]
 
     def copy(self) -> "OutputTail":
         twin = OutputTail()

@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +10,8 @@ from perftui.model.placement.draft import PlacementDraft
 from perftui.model.placement.events import ThreadsBound
 from perftui.model.placement.packed import PackedThreads
 from tests.support import LOGS, parse
+
+PIDS = count(100)
 
 
 def omp(pid, tid, number, cpus, prefix=""):
@@ -70,11 +74,27 @@ def test_nested_teams_replace_nothing(name):
     assert [thread.replaced for thread in threads_of((LOGS / "binding" / name).read_bytes())] == [False] * 16
 
 
-@pytest.mark.parametrize("line", [lambda rank: task(rank, "n1", 9 + rank, 1 << rank), lambda rank: xthi(rank, rank)])
+@pytest.mark.parametrize("line", [lambda rank: task(rank, "n1", next(PIDS), 1 << rank), lambda rank: xthi(rank, rank)])
 @pytest.mark.parametrize(("between", "order"), [("", (0, 1, 2, 3)), ("", (3, 0, 1, 2)), ("step\n", (2, 3, 1, 0))])
 def test_a_larger_launch_is_a_new_run_whichever_rank_speaks_first(line, between, order):
     runs = parse(line(1) + line(0) + between + "".join(map(line, order))).runs
     assert [sorted(x.rank for x in (*r.placement.ranks, *r.placement.threads)) for r in runs] == [[0, 1], [0, 1, 2, 3]]
+
+
+@pytest.mark.parametrize("order", [(0, 0), (0, 0, 1, 1), (0, 1, 0, 1), (1, 0, 0, 1)])
+def test_a_task_that_two_of_slurms_plug_ins_report_is_one_rank(order):
+    (run,) = parse("".join(task(rank, "n1", 9 + rank, 1 << rank) for rank in order)).runs
+    assert sorted(rank.rank for rank in run.placement.ranks) == sorted(set(order))
+
+
+def test_a_pid_that_a_later_launch_has_again_begins_a_run():
+    assert len(parse((task(0, "n1", 9, 1) + "step\n") * 2).runs) == 2
+
+
+def test_a_thread_whose_kmp_number_was_handed_out_again_has_ended():
+    line = "0: OMP: Info #254: KMP_AFFINITY: pid 7 tid {} thread {} bound to OS proc set {}\n".format
+    threads = threads_of(line(7, 0, 0) + line(8, 9, 1) + line(9, 9, 1) + line(10, 9, 1))
+    assert [(thread.tid, thread.replaced) for thread in threads] == [(7, False), (8, True), (9, True), (10, False)]
 
 
 def test_likwids_main_begins_a_run():

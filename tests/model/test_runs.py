@@ -72,9 +72,19 @@ def test_a_labelled_rank_may_lag_behind_one_that_has_finished():
 
 
 def test_a_killed_profiler_does_not_swallow_the_next_run():
-    job = parse("Collecting data...\n" + timed(1) + profiled("b") + timed(2))
+    job = parse("Collecting data...\n" + GENERATING + timed(1) + profiled("b") + timed(2))
     assert [(run.name, run.status, run.timing.real) for run in job.runs] == [("run 1", "failed", 1), ("b", "done", 2)]
     assert [(finding.id, finding.run) for finding in findings(job)] == [("report-missing", 1)]
+
+
+def test_a_program_that_itself_says_collecting_data_loses_no_report():
+    assert findings(parse(("Collecting data...\n" + timed(1)) * 2)) == []
+
+
+@pytest.mark.parametrize("prefix", ["    ", "2026-03-04T10:11:12Z "])
+def test_the_rest_of_a_colour_code_goes_behind_any_prefix(prefix):
+    (run,) = parse(f"{prefix}{bound(1)}{prefix}[0mwhat is a LLM?\n").runs
+    assert run.output.text == "what is a LLM?"
 
 
 def test_commands_timed_within_one_collection_lose_no_report():

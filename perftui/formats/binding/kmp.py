@@ -5,6 +5,7 @@ import re
 from perftui import limits
 from perftui.formats.base import Format, Reading, rule
 from perftui.formats.binding.masks import CPU_LIST, NUMBER, cpus_of, keeps_bad_masks, optional_int, thread_bound
+from perftui.formats.mentions import is_mentioned
 from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed
 from perftui.model.placement.events import CpuPlaced, CpusAllowed, TopologyFound
@@ -68,4 +69,4 @@ class Kmp(Format):
 
     @rule("OMP: Info #", r"OMP: Info #\d{1,4}: .*")
     def remarked(self, match: re.Match[str], line: Line) -> Reading:
-        return []
+        return None if is_mentioned(match) else []

@@ -8,6 +8,7 @@ from itertools import chain, count, repeat
 
 from perftui.formats.base import Format, Reading, block, rule
 from perftui.formats.binding.masks import HOST, NUMBER, SOUND_CPU_LIST, THREAD_ID, keeps_bad_masks, thread_bound
+from perftui.formats.mentions import is_mentioned
 from perftui.framing.prefixes import Line
 from perftui.model.cpus import parse_cpus
 from perftui.model.events import Noticed
@@ -50,11 +51,11 @@ class Libomp(Format):
 
     @rule(("OMP: Warning #", "OMP: Error #", "OMP: System error #"), r"OMP: (?:Warning|Error|System error) #\d.*")
     def warned(self, match: re.Match[str], line: Line) -> Reading:
-        return [Noticed("warning", "OpenMP", match[0])]
+        return None if is_mentioned(match) else [Noticed("warning", "OpenMP", match[0])]
 
     @rule("OMP: Hint", r"OMP: Hint\b.*")
     def hinted(self, match: re.Match[str], line: Line) -> Reading:
-        return [Noticed("warning", "OpenMP", match[0], continues=True)]
+        return None if is_mentioned(match) else [Noticed("warning", "OpenMP", match[0], continues=True)]
 
 
 def _stretch(fields: list[str], hosts: Iterable[str | None], first_line: int) -> Reading:

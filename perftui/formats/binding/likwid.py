@@ -37,7 +37,7 @@ class Likwid(Format):
     def planned(self, match: re.Match[str], line: Line) -> Reading:
         return []
 
-    @rule("Roundrobin placement triggered", "Roundrobin placement triggered")
+    @rule("Roundrobin placement triggered", r"Roundrobin placement triggered(?! \w)")
     def wrapped_around(self, match: re.Match[str], line: Line) -> Reading:
         return [Noticed("warning", "likwid-pin", match[0])]
 

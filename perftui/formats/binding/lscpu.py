@@ -5,7 +5,7 @@ import re
 from perftui.formats.base import Format, Reading, rule
 from perftui.framing.prefixes import Line
 from perftui.model.events import KeptAsText
-from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW
+from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW, listed_in_log
 from perftui.model.placement.events import MachineListed
 
 _FIRST_KEYS = (
@@ -26,11 +26,17 @@ _DEEP_INDENT = 16
 
 
 class Lscpu(Format):
-    samples = ("Architecture:                    x86_64", "# CPU,Core,Socket,Node,,L1d,L1i,L2,L3")
+    samples = (
+        "Architecture: x86_64\nCPU(s): 4\nOn-line CPU(s) list: 0-3\n"
+        "Thread(s) per core: 2\nCore(s) per socket: 2\nSocket(s): 1",
+        "# CPU,Core,Socket,Node,,L1d,L1i,L2,L3\n0,0,0,0,,0,0,0,0",
+    )
 
     _lines: tuple[str, ...] = ()
     _last_line = 0
     _is_table = False
+    # Package managers and docker print an architecture too, so a listing counts only once it can be read.
+    _is_listing = False
 
     @rule(
         _FIRST_KEYS,
@@ -39,10 +45,12 @@ class Lscpu(Format):
     @rule(("# CPU,", "CPU NODE SOCKET"), r"^(?:# CPU,[\w,:]{1,200}|CPU NODE SOCKET .{1,200})$")
     def began(self, match: re.Match[str], line: Line) -> Reading:
         self.following, self._lines, self._last_line = True, (line.text,), line.number
-        self._is_table = bool(TABLE_HEADER.match(line.text))
-        return [MachineListed(line.host, self._lines), KeptAsText()]
+        self._is_table, self._is_listing = bool(TABLE_HEADER.match(line.text)), False
+        return None
 
     def follow(self, line: Line) -> Reading:
+        if line.number == self._last_line:
+            return None
         # On a terminal, lscpu wraps its list of flags under a deep indent.
         belongs = (TABLE_ROW if self._is_table else FIELD).fullmatch(line.text) or line.indent > _DEEP_INDENT
         has_room = len(self._lines) < (_MOST_ROWS if self._is_table else _MOST_FIELDS)
@@ -50,4 +58,6 @@ class Lscpu(Format):
         if not self.following:
             return None
         self._lines, self._last_line = (*self._lines, line.text[:_WIDEST]), line.number
-        return [MachineListed(line.host, self._lines), KeptAsText()]
+        if not self._is_listing and len(self._lines) <= _MOST_FIELDS:
+            self._is_listing = listed_in_log(self._lines, line.host) is not None
+        return [MachineListed(line.host, self._lines), KeptAsText()] if self._is_listing else None

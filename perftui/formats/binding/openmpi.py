@@ -24,6 +24,8 @@ _REFUSALS = (
     "There are not enough slots available in the system",
     "A request was made to bind to that would result in binding more",
     "A request for multiple cpus-per-proc was given",
+    "Your job failed to map",
+    "Your job has requested more processes than the ppr",
     "a request was made to bind a process",
 )
 _LONGEST_REFUSAL = 60

@@ -4,6 +4,7 @@ import re
 
 from perftui.formats.base import Format, Reading, rule
 from perftui.formats.binding.masks import HOST, NUMBER, bits_of, keeps_bad_masks
+from perftui.formats.mentions import is_mentioned
 from perftui.framing.prefixes import Line
 from perftui.model.events import Event, Noticed
 from perftui.model.placement import Rank
@@ -42,4 +43,4 @@ class Slurm(Format):
         r"srun: (?:[Ww]arning: |error: CPU binding ).*",
     )
     def warned(self, match: re.Match[str], line: Line) -> Reading:
-        return [Noticed("warning", "Slurm", match[0])]
+        return None if is_mentioned(match) else [Noticed("warning", "Slurm", match[0])]

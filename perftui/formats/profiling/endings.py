@@ -4,12 +4,13 @@ import re
 from typing import ClassVar
 
 from perftui.formats.base import Format, Reading, rule
+from perftui.formats.mentions import is_mentioned, is_quoted
 from perftui.framing.prefixes import Line
-from perftui.model.events import Event, Noticed, ProgramEnded
+from perftui.model.events import Event, KeptAsText, Noticed, ProgramEnded, RulerClaimed
 
 _STEPD = r"(?:slurmstepd[\w.-]{0,255}: |\[\d{4}-[\dT:.-]{10,30}\] )?error: "
 # Not "Terminated": that is how a script stops its own helpers.
-_DEATHS = (
+DEATHS = (
     "Segmentation fault",
     "Bus error",
     "Aborted",
@@ -19,14 +20,20 @@ _DEATHS = (
     "CPU time limit exceeded",
     "File size limit exceeded",
 )
-_DEATH = "|".join(_DEATHS)
-_ZSH_DEATH = "segmentation fault|bus error|abort|IOT instruction|killed|illegal hardware|floating point exception"
+_DEATH = "|".join(DEATHS)
+# As dash and an interactive bash put it. "Aborted" alone is a common word of programs.
+BARE_DEATH = rf"^((?!Aborted$)(?:{_DEATH}))(?: {{1,24}}\(core dumped\).*)?$"
+_ZSH_DEATH = (
+    "segmentation fault|bus error|abort|IOT instruction|killed|illegal hardware instruction|floating point exception"
+)
 _CANCELLED = r"(?:JOB|STEP) \S{1,40} (?:ON \S{1,255} )?CANCELLED AT .{1,200}?"
 _FATAL_SRUN = re.compile(
     r"\S{1,255}: tasks? [\d,-]{1,2000}: |Unable to (?:create step|allocate resources)"
     r"|Application launch failed|Node failure"
 )
+_MPIRUN = r"(?:mpirun|mpiexec|prterun|orterun)[\w.]{0,20}"
 _EXIT_CODE = re.compile(r"(?:Exited with exit code|Exit code:|EXIT CODE:) {1,8}(\d{1,3})$")
+_PROCESS = r"\[[\w.-]{1,255}:\d{1,10}\]"
 _VERDICT = re.compile(r"Exit code: |EXIT CODE: |KILLED BY SIGNAL: ")
 _RULER = re.compile(r"-{74}$|={83}$")
 _KILLED_AFTER = re.compile(r"\d{1,9} total process(?:es)? (?:killed|failed)")
@@ -55,15 +62,15 @@ class Slurm(Format):
     @rule(("oom-kill event", "oom_kill event"), rf"{_STEPD}(Detected \d{{1,9}} oom[-_]kill event.*)")
     @rule("memory limit", rf"{_STEPD}((?:Exceeded (?:job|step)|(?:Job|Step) \S{{1,40}} exceeded) memory limit.*)")
     def stopped(self, match: re.Match[str], line: Line) -> Reading:
-        return [_failure("slurm", match[1])]
+        return None if is_quoted(match) else [_failure("slurm", match[1])]
 
     @rule("srun: error: ", r"srun: error: (.*)")
     def complaint(self, match: re.Match[str], line: Line) -> Reading:
         if _FATAL_SRUN.match(match[1]):
-            return [_failure("slurm", match[0])]
-        return [Noticed("warning", "slurm", match[0])]
+            return None if is_quoted(match) else [_failure("slurm", match[0])]
+        return None if is_mentioned(match) else [Noticed("warning", "slurm", match[0])]
 
-    @rule("srun: ", r"^srun: (?:Job step aborted|got SIGCONT|forcing job termination|Terminating |launch/slurm: ).*")
+    @rule("srun: ", r"^srun: (?:Job step aborted|got SIGCONT|forcing job|Force Term|Terminating |launch/slurm: ).*")
     def aftermath(self, match: re.Match[str], line: Line) -> Reading:
         return []
 
@@ -87,24 +94,24 @@ class Mpirun(Format):
         # The first paragraph of a failure's box is its message.
         self._quoting = False
 
-    def _open_box(self, *reading: Event, held: str | None = None, is_last: bool = False) -> Reading:
+    def _open_box(self, *reading: Event, held: str | None = None, is_last: bool = False) -> list[Event]:
         self._lines_left, self._held, self._is_last_box, self.following = _BOX_LINES, held, is_last, True
         self._quoting = bool(reading)
-        return reading
+        return [RulerClaimed(), *reading]
 
     @rule("terminated normally, but", r"^Primary job {1,2}terminated normally, but .*")
     def aborted(self, match: re.Match[str], line: Line) -> Reading:
         """The next box says how, but mpirun sometimes exits without printing it."""
-        self._open_box()
-        return [_failure("mpirun", "mpirun aborted the job because a process failed")]
+        return [*self._open_box(), _failure("mpirun", "mpirun aborted the job because a process failed")]
 
-    @rule("noticed that process rank", r"\b(?:mpirun|mpiexec|prterun|orterun)[\w.]{0,20} noticed that process rank .*")
-    @rule("has exited due to process rank", r"^\S{1,40} has exited due to process rank .*")
-    @rule("was unable to ", r"^(?:mpirun|mpiexec|prterun)\S{0,20} was unable to (?:launch|find|start) the .*")
+    @rule("noticed that process rank", rf"\b{_MPIRUN} noticed that process rank \d{{1,9}} with PID .*")
+    @rule("has exited due to process rank", r"^\S{1,40} has exited due to process rank \d.*")
+    @rule("lost communication with", r"^(?:ORTE|PRTE|PRRTE) has lost communication with a remote daemon.*")
+    @rule("was unable to ", rf"^{_MPIRUN} was unable to (?:launch|find|start) the .*")
     def failed(self, match: re.Match[str], line: Line) -> Reading:
-        return self._open_box(_failure("mpirun", match[0]), is_last=True)
+        return None if is_quoted(match) else self._open_box(_failure("mpirun", match[0]), is_last=True)
 
-    @rule("MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank .*")
+    @rule("MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank \d.*")
     def rank_aborted(self, match: re.Match[str], line: Line) -> Reading:
         return self._open_box(_failure("mpirun", match[0]))
 
@@ -119,6 +126,20 @@ class Mpirun(Format):
     @rule("YOUR APPLICATION TERMINATED WITH", r"^YOUR APPLICATION TERMINATED WITH THE EXIT STRING: .*")
     def hydra_explained(self, match: re.Match[str], line: Line) -> Reading:
         return [_failure("mpirun", match[0])]
+
+    @rule("This typically refers", r"^This typically refers to a problem with your application\.$")
+    @rule("Please see the FAQ page", r"^Please see the FAQ page for debugging suggestions$")
+    def hydra_advised(self, match: re.Match[str], line: Line) -> Reading:
+        return []
+
+    @rule("] Signal: ", rf"^{_PROCESS} (Signal: [A-Z][a-z ]{{3,30}} \(\d\d?\))$")
+    @rule("*** An error occurred in ", rf"^(?:{_PROCESS} )?\*\*\* (An error occurred in MPI_\w{{1,60}})$")
+    @rule(") on node ", r"^(Abort\(-?[1-9]\d{0,10}\) on node \d{1,9}(?: \(rank [\w ]{1,40}\))?(?:: .*)?)$")
+    @rule("called MPI_Abort(", r"^(application called MPI_Abort\([^,]{1,40}, -?[1-9]\d{0,10}\) - process \d{1,9})$")
+    @rule("execvp error on file", r"^\[proxy:\S{1,300}\] HYDU_create_process \S{1,200} (execvp error on file .*)")
+    def rank_died(self, match: re.Match[str], line: Line) -> Reading:
+        """The library's last words, after which the launcher may say nothing. A backtrace follows, so they stay."""
+        return [_failure("mpirun", match[1]), KeptAsText()]
 
     def follow(self, line: Line) -> Reading:
         text = line.text
@@ -146,10 +167,10 @@ class Shell(Format):
         "fish: Job 1, './solver' terminated by signal SIGSEGV (Address boundary error)",
     )
 
-    @rule(_DEATHS, rf"(?:^|(?<= ))\S{{1,300}}: line \d{{1,9}}: {{1,6}}\d{{1,9}} ({_DEATH})(?: .*)?$")
-    @rule(_DEATHS, rf"^({_DEATH}) {{1,24}}\(core dumped\).*")
-    @rule(_DEATHS, rf"^((?!Aborted)(?:{_DEATH}))(?:: \d\d?)?$")
-    @rule("zsh: ", rf"^zsh: ({_ZSH_DEATH}) .*")
+    @rule(DEATHS, rf"(?:^|(?<= ))\S{{1,300}}: line \d{{1,9}}: {{1,6}}\d{{1,9}} ({_DEATH})(?: .*)?$")
+    @rule(DEATHS, BARE_DEATH)
+    @rule(DEATHS, r"^(Segmentation fault(?=: 11)|Bus error(?=: 10)|Illegal instruction(?=: 4)): \d\d?$")
+    @rule("zsh: ", rf"^zsh: ({_ZSH_DEATH})(?: \(core dumped\))?  .*")
     @rule("terminated by signal SIG", r"^fish: .{1,2000} (terminated by signal SIG(?!TERM|PIPE).*)")
     def died(self, match: re.Match[str], line: Line) -> Reading:
         """The message's first line is the cause alone."""

@@ -4,6 +4,7 @@ import re
 from typing import ClassVar
 
 from perftui.formats.base import Format, Reading, rule
+from perftui.formats.profiling.endings import BARE_DEATH, DEATHS
 from perftui.formats.profiling.numbers import decimal
 from perftui.framing.prefixes import Line
 from perftui.model.events import (
@@ -91,10 +92,10 @@ class Llama(Format):
     def threads(self, match: re.Match[str], line: Line) -> Reading:
         return self._listen(_PATIENCE, Measured("llama_threads", int(match[1])))
 
-    @rule("main: error: unable to ", r"main: error: unable to (?:load model|create context).*")
+    @rule("main: error: unable to ", r"^(?:\S{1,30} E )?(main: error: unable to (?:load model|create context).*)")
     def failed(self, match: re.Match[str], line: Line) -> Reading:
         return [
-            Noticed("job-failed", "llama.cpp", f"llama.cpp: {match[0].removeprefix('main: error: ')}"),
+            Noticed("job-failed", "llama.cpp", f"llama.cpp: {match[1].removeprefix('main: error: ')}"),
             KeptAsText(),
         ]
 
@@ -102,6 +103,11 @@ class Llama(Format):
     def generating(self, match: re.Match[str], line: Line) -> Reading:
         self._generating = True
         return self._listen(1, *_GENERATION, RunBegan(closes=True), _NAME)
+
+    @rule(DEATHS, BARE_DEATH)
+    def died(self, match: re.Match[str], line: Line) -> Reading:
+        """The model may have written it. If so the timings follow, and take the failure back."""
+        return [Noticed("job-failed", "generation", match[0]), KeptAsText()] if self._generating else None
 
     @rule("[end of text]", r" ?\[end of text\]$")
     def end_of_text(self, match: re.Match[str], line: Line) -> Reading:

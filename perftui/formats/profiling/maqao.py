@@ -33,6 +33,7 @@ _PHASES = (
     ("building/writing metadata", Progress("write metadata")),
     ("analyzing", Progress("analyse")),
 )
+_OTHER_PHASES = ("process finished", "finished collect step")
 _INSTANCES = re.compile(r"Detected (\d{1,9}) Lprof instances in ([^\s:]{1,255}?)(?::|\.?$)")
 _REMARK = re.compile(r'"[\w-]{1,40}" not supported on |Callchains info will be incomplete|To get MPI/OMP ranks')
 # Before 2026 nothing but its words tells a message from a bullet in a program's Markdown.
@@ -98,6 +99,8 @@ class Maqao(Format):
         if match["level"] not in (None, "Info"):
             return None
         phase = next((phase for words, phase in _PHASES if what.startswith(words)), None)
+        if match["level"] and not (match["tag"] or phase or what.startswith(_OTHER_PHASES)):
+            return None
         if phase is _COLLECT:
             self.following = False
             return [_STARTED, phase]

@@ -4,6 +4,7 @@ import re
 from typing import ClassVar
 
 from perftui.formats.base import Format, Reading, block, rule
+from perftui.formats.mentions import is_mentioned
 from perftui.framing.prefixes import Line
 from perftui.model.events import (
     ArtifactWritten,
@@ -117,10 +118,10 @@ class Nsys(Format):
         self._seen = True
         return _SAVING
 
-    @block("Generating '", r"Generating '[\w/.-]{1,4096}\.qdstrm'\n")
-    def generating_lines(self, text: str, first_line: int) -> Reading:
+    @block("Generating '", r"Generating '[\w/.-]{1,4096}\.qdstrm'\n(?!Generating )")
+    def generating_line(self, text: str, first_line: int) -> Reading:
         self._seen = True
-        return _SAVING * text.count("\n")
+        return _SAVING
 
     @rule(".qdstrm", r'Saving (?:temporary|intermediate) "[^"]{1,4096}\.qdstrm" file to disk\.\.\.')
     def saving(self, match: re.Match[str], line: Line) -> Reading:
@@ -208,7 +209,7 @@ class Nsys(Format):
     )
     def moved(self, match: re.Match[str], line: Line) -> Reading:
         path = _PATH.match(match[2])
-        if path is None or (match[1].startswith("Saved") and path[2] not in _REPORTS):
+        if path is None or not (path[2] in _REPORTS or (self._old_style and match[1].startswith("Report"))):
             return None
         return [] if match[1].startswith("Saved") and _TEMPORARY.match(path[1]) else self._written(path)
 
@@ -222,10 +223,13 @@ class Nsys(Format):
 
     @rule("Importer error status", r"Importer error status: .*")
     def import_failed(self, match: re.Match[str], line: Line) -> Reading:
-        return [self._notice("import-failed", match[0], line)]
+        return None if is_mentioned(match) else [self._notice("import-failed", match[0], line)]
 
-    @rule("Failed to create '", rf"Failed to create '[^']{{1,4096}}\.(?:{'|'.join(_REPORTS)}|sqlite)': .*")
+    @rule("Failed to create '", rf"Failed to create '[^']{{1,4096}}\.({'|'.join(_REPORTS)}|sqlite)': .*")
     def diverted(self, match: re.Match[str], line: Line) -> Reading:
+        # Any program may fail to create a database.
+        if match[1] == "sqlite" and not self._seen:
+            return None
         return [self._notice("diverted", match[0], line)]
 
     @rule(_WARNINGS, r"^(?:WARNING|Warning): .*")
@@ -244,6 +248,8 @@ class Nsys(Format):
         r"The target application (?:terminated with signal (\d{1,3})|returned non-zero exit code (\d{1,3})).*",
     )
     def target_failed(self, match: re.Match[str], line: Line) -> Reading:
+        if is_mentioned(match):
+            return None
         status = 128 + int(match[1]) if match[1] else int(match[2])
         began = CollectionBegan(TOOL, "target", late=True)
         # nsys itself sends SIGTERM when a timed collection is over.

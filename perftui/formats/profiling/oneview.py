@@ -6,7 +6,7 @@ from typing import ClassVar
 from perftui.formats.base import Format, Reading, rule
 from perftui.formats.profiling.maqao import TOOL, experiment_name
 from perftui.framing.prefixes import Line
-from perftui.model.events import Named, Noticed, ProgramEnded, RunBegan
+from perftui.model.events import Named, Noticed, ProgramEnded, RulerClaimed, RunBegan
 
 _EXPERIMENT = re.compile(r'--xp=(?:"([^"]{1,4096})"|(\S{1,4096}))')
 _ROUTINE = re.compile(r"\S{0,4096} (?:oneview|OV|ov) |\S{0,4096}maqao|CPY: |Info: |\*{80}$")
@@ -35,7 +35,7 @@ class OneView(Format):
     def banner(self, match: re.Match[str], line: Line) -> Reading:
         self._in_record = self.following = True
         self._marks_its_end = not _OLD_VERSION.match(line.text)
-        return []
+        return [RulerClaimed()]
 
     @rule(" lprof ", r"^CMD: .* lprof .*")
     def profiling(self, match: re.Match[str], line: Line) -> Reading:

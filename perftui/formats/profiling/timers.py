@@ -61,6 +61,8 @@ class Timers(Format):
         self._verbose = False
         # The line on which GNU time said how the command failed; its figures come next.
         self._failed_at = -2
+        # fish draws a line above its figures, which tells them from a program's own "Executed in".
+        self._ruled_at = -2
         # zsh's last line: its number, its command's first word, and the pipeline's figures so far.
         self._pipeline = (-2, "", 0.0, 0.0, 0.0)
 
@@ -75,7 +77,7 @@ class Timers(Format):
 
     @block("real\t", rf"real{_BASH}user{_BASH}sys{_BASH}(?!real)")
     def bash(self, text: str, first_line: int) -> Reading:
-        self._expect(0)
+        self._expect(self._lines_left)
         return [Timed(Timing(*map(_seconds, text.split()[1::2])), continues=first_line == self._failed_at + 1)]
 
     @rule("real ", rf"^({_SECONDS}) real {{1,16}}({_SECONDS}) user {{1,16}}({_SECONDS}) sys$")
@@ -84,7 +86,7 @@ class Timers(Format):
 
     @rule(
         ("Command exited with non-zero", "Command terminated by signal"),
-        r"Command (?:exited with non-zero status (\d{1,3})|terminated by signal (\d{1,3}))$",
+        r"(?<![A-Za-z:] )Command (?:exited with non-zero status (\d{1,3})|terminated by signal (\d{1,3}))$",
     )
     def gnu_failure(self, match: re.Match[str], line: Line) -> Reading:
         self._failed_at = line.number
@@ -100,6 +102,7 @@ class Timers(Format):
     @rule("minor)pagefaults", r"^\d{1,20}inputs\+\d{1,20}outputs \(.{1,60}\)pagefaults \d{1,20}swaps$")
     @rule("_" * 56, r"^_{56}$")
     def decoration(self, match: re.Match[str], line: Line) -> Reading:
+        self._ruled_at = line.number
         return []
 
     @rule("Command being timed: ", r'^Command being timed: ".*')
@@ -124,6 +127,8 @@ class Timers(Format):
 
     @rule("Executed in ", rf"^Executed in {{1,16}}{_FISH}(?: {{1,20}}fish {{1,20}}external)?$")
     def fish(self, match: re.Match[str], line: Line) -> Reading:
+        if line.number != self._ruled_at + 1 and not match[0].endswith("external"):
+            return None
         self._expect(2)
         return [Timed(Timing(_fish_seconds(*match.groups())))]
 

@@ -116,10 +116,16 @@ class PlacementDraft:
                 state.announced.add((rank.launcher, rank.rank, event.form))
                 state.ranks[rank.launcher, rank.rank] = event
             return None
+        earlier = state.ranks[rank.launcher, rank.rank].rank
+        is_same_process = rank.pid is not None and (earlier.host, earlier.pid) == (rank.host, rank.pid)
+        # Each of Slurm's task plug-ins reports a task as it starts. Much later, it is a container's reused pid.
+        if is_same_process and rank.launcher == "slurm" and rank.line - earlier.line < 2 * len(state.ranks):
+            state.ranks[rank.launcher, rank.rank] = replace(event, rank=rank._replace(line=earlier.line))
+            return None
         peers = [peer for peer in state.ranks.values() if peer.rank.launcher == rank.launcher]
         peers.sort(key=lambda peer: peer.rank.line)
         seats = [(peer.rank.line, peer.rank.rank, 0) for peer in peers]
-        early = peers[_launch_size(seats, state.ranks[rank.launcher, rank.rank].rank.line, rank.line) :]
+        early = peers[_launch_size(seats, earlier.line, rank.line) :]
         for peer in early:
             del state.ranks[rank.launcher, peer.rank.rank]
         numbers, pids = {peer.rank.rank for peer in early}, {peer.rank.pid for peer in early} - {None}

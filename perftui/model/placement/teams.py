@@ -76,7 +76,18 @@ class Process:
         former = list(self.former.values())
         if former and (early := self._early(former)):
             former[-early:] = (thread._replace(replaced=False) for thread in former[-early:])
-        return (*former, *self.current.values())
+        current: Iterable[Thread] = self.current.values()
+        first = next(iter(current), None)
+        if first and first.dialect == "kmp" and first.tid is not None:
+            # The runtime hands out a number again only when the thread that had it has ended.
+            holders = {thread.number: thread for thread in current if thread.dialect == "kmp"}
+            current = (
+                thread._replace(replaced=True)
+                if thread.dialect == "kmp" and holders[thread.number] != thread
+                else thread
+                for thread in current
+            )
+        return (*former, *current)
 
     def _early(self, former: Sequence[Thread]) -> int:
         """Lines come in any order, so a team that grew may have begun before its first repeat. Then it has gaps."""

@@ -9,6 +9,7 @@ from perftui.errors import PerftuiError
 from perftui.formats.binding import binding_formats
 from perftui.formats.binding.masks import SOUND_CPU_LIST
 from perftui.model.cpus import cpus_in, format_cpus, parse_cpus
+from perftui.model.lscpu import read_lscpu
 from tests.support import LOGS, new_parser, parse
 
 KMP = "OMP: Info #250: KMP_AFFINITY:"
@@ -276,3 +277,7 @@ def test_long_names_and_padding(template, line):
 def test_a_format_that_cannot_be_read_says_why(template, reason):
     with pytest.raises(PerftuiError, match=reason):
         new_parser(affinity_format=template)
+
+
+def test_a_full_width_digit_in_lscpu_drops_no_cpu():
+    assert read_lscpu(["# CPU,Core,Socket", "0,0,0", "\uff11,1,0"], "lscpu", None).cpus == 2

@@ -7,6 +7,7 @@ import pytest
 from perftui.formats.base import Block, Format
 from perftui.formats.profiling import profiling_formats
 from perftui.formats.profiling.nsys import Nsys
+from perftui.formats.profiling.tqdm import Tqdm
 from perftui.session.parser import Parser
 from tests.profiler_logs import GENERATING, TIME_LIMIT, findings, frame, only_run, profiled, timed
 from tests.support import parse
@@ -42,7 +43,30 @@ Aborted
 handler for Segmentation fault installed
 job.sh: line 3: 17 Terminated      sleep 9
 at 50%|of the range
-12 it/s"""
+12 it/s
+Killed: 0
+Floating point exception: 3
+zsh: abort is a builtin
+Executed in 5.20 secs
+RuntimeError: Command terminated by signal 9
++ grep -c 'srun: error: ' out.log
++ grep -c 'srun: warning: ' out.log
+If you see "srun: error: n01: task 0: Killed", ask for memory
+    "*** JOB 12 ON n1 CANCELLED AT 2020 ***",
+echo "mpirun noticed that process rank 0 with PID 1 died"
+    print("OMP: Warning #96: Cannot form a team")
+# works around OMP: Error #15: Initializing libiomp5.so
+The OMP: Info #276: line is harmless
+Roundrobin placement triggered by the balancer
+* Info: Server started (host localhost)
+Failed to create '/tmp/a.sqlite': Permission denied
+Report file moved to "/data/b.json"
+main.c:3: main: error: unable to create context
+Abort(0) on node 0 (rank 0 in comm 0): application called MPI_Abort(MPI_COMM_WORLD, 0) - process 0
+Architecture: arm64
+Version: 1.2
+# CPU,GPU,Mem
+1,2,3"""
 
 
 def read(data, formats, cuts=()):
@@ -77,6 +101,13 @@ def test_any_mixture_gives_one_model_however_it_is_read(seed, monkeypatch):
     pieces += [
         frame(name, rng.randrange(101), stage) for name in ("a.nsys-rep", "b.a.sqlite") for stage in ("1/2", "2/2") * 15
     ]
+    pieces += [
+        "".join(
+            f"\r{rng.choice(['', 'loss 0.3: ', 'a b:  '])}{percent:3}%|█ | 1/{rng.choice('5559')} [00:01<?, 2it/s] "
+            for percent in rng.choices([0, 7, 50, 50, 100], k=9)
+        )
+        for _ in range(10)
+    ]
     data = "".join(rng.choices(pieces, k=80)).encode()
     whole = read(data, profiling_formats())
     assert whole.notes == ()
@@ -85,6 +116,13 @@ def test_any_mixture_gives_one_model_however_it_is_read(seed, monkeypatch):
     patterns = Format.patterns
     monkeypatch.setattr(Format, "patterns", lambda self: [p for p in patterns(self) if not isinstance(p, Block)])
     assert read(data, profiling_formats()) == whole
+
+
+def test_tqdms_frames_take_the_fast_path(monkeypatch):
+    calls = []
+    monkeypatch.setattr(Tqdm, "_progress", lambda *given, real=Tqdm._progress: calls.append(1) or real(*given))
+    run = only_run("".join(f"\repoch 1: {n:3}%|██ | {n}/100 [00:01<00:01, 19.95it/s]" for n in range(101)) + "\n")
+    assert ([bar.percent for bar in run.progress], len(calls) < 6) == ([100], True)
 
 
 def test_frames_take_the_fast_path(monkeypatch):

@@ -6,6 +6,10 @@ from tests.profiler_logs import TIME_LIMIT, findings, profiled, saved, timed
 from tests.support import need, parse
 
 RULER = "-" * 74 + "\n"
+STEP_KILLED = (
+    "slurmstepd: error: *** STEP 8.0 ON n01 CANCELLED AT 2025-07-17T16:28:03 ***\n"
+    "srun: error: n01: tasks 1-3: Killed\nsrun: Force Terminated StepId=8.0\n"
+)
 
 
 def mpirun_exit(status):
@@ -35,6 +39,13 @@ def hydra_exit(status):
         ("job.sh: line 4:  4412 Killed      ./a --timeout 5\n", "was killed"),
         ("Illegal instruction (core dumped)\n", "illegal instruction"),
         ("zsh: segmentation fault  ./a\n", "bad memory access"),
+        ("zsh: segmentation fault (core dumped)  ./a\n", "bad memory access"),
+        ("srun: error: n01: task 0: Exited with exit code 1\n" + STEP_KILLED, "exited with status 1"),
+        ("srun: error: n01: task 0: Aborted\n" + STEP_KILLED, "Aborted"),
+        (STEP_KILLED + "srun: error: n02: task 4: Exited with exit code 1\n", "was cancelled"),
+        (hydra_exit(6).replace("EXIT CODE: 6", "KILLED BY SIGNAL: 6 (Aborted)"), "SIGABRT"),
+        (hydra_exit(9).replace("EXIT CODE: 9", "KILLED BY SIGNAL: 9 (Killed)"), "was killed"),
+        (f"{RULER}ORTE has lost communication with a remote daemon.\n{RULER}", "lost a node"),
         (mpirun_exit(3), "exited with status 3"),
         (hydra_exit(1), "exited with status 1"),
         (
@@ -70,6 +81,34 @@ def test_status_143_is_how_a_timed_collection_ends(ending):
 def test_saved_failures(log):
     job = saved(log)
     assert ([run.status for run in job.runs], [finding.id for finding in findings(job)]) == (["failed"], ["job-failed"])
+
+
+@pytest.mark.parametrize(
+    ("last_words", "headline"),
+    [
+        ("Abort(4) on node 1 (rank 1 in comm 0): application called MPI_Abort(MPI_COMM_WORLD, 4)", "MPI_Abort"),
+        ("application called MPI_Abort(MPI_COMM_WORLD, 4) - process 1", "MPI_Abort"),
+        ("[n01:77] *** An error occurred in MPI_Send", "MPI_Send"),
+        ("[n01:77] Signal: Bus error (7)", "bad memory access"),
+        ("[n01:77] Signal: Aborted (6)", "SIGABRT"),
+        ("[proxy:0@n01] HYDU_create_process (launch.c:73): execvp error on file ./a (No such file)", "./a"),
+    ],
+)
+@pytest.mark.parametrize("aftermath", ["", STEP_KILLED])
+def test_an_mpi_librarys_last_words_fail_the_run_and_stay_text(last_words, headline, aftermath):
+    job = parse(f"step 1\n{last_words}\n{aftermath}")
+    assert [(run.status, run.output.text) for run in job.runs] == [("failed", f"step 1\n{last_words}")]
+    assert headline in findings(job)[0].message.splitlines()[0]
+
+
+def test_a_launch_that_cannot_be_mapped_failed():
+    (finding,) = findings(parse(f"{RULER}Your job failed to map. Either no mapper was available\n{RULER}"))
+    assert finding.message.startswith("mpirun could not place the ranks")
+
+
+@pytest.mark.parametrize("box", [mpirun_exit(3), hydra_exit(3)])
+def test_no_line_of_a_launchers_box_stays_in_the_text(box):
+    assert [run.output.text for run in parse(f"{RULER}step 1\n{box}").runs] == [f"{RULER}step 1"]
 
 
 def test_a_crash_does_not_taint_its_neighbours():

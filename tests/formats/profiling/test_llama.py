@@ -74,3 +74,11 @@ def test_a_sweep_names_each_row():
     )
     run = only_run("| model | size | threads | test | t/s |\n| --- | --: | --: | --- | --: |\n" + rows)
     assert run.metrics == {"tokens_per_s": 10.5, "tg128_tokens_per_s": 10.5, "tg128_threads_8_tokens_per_s": 19.5}
+
+
+def test_a_crash_that_the_model_writes_about_is_text():
+    crash = "Segmentation fault (core dumped)"
+    log = MERGED.replace("A lawyer's", f"It prints\n{crash}\nA lawyer's")
+    run = only_run(log)
+    assert (run.status, crash in run.output.text) == ("done", True)
+    assert only_run(log[: log.index(crash)] + crash + "\n").status == "failed"
