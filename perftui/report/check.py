@@ -99,6 +99,8 @@ def _gaps(view: View) -> Iterator[str]:
         yield f"placement{among(silent)}: set OMP_DISPLAY_AFFINITY=true, or have the launcher report its bindings"
     if lacking := [run for run in bound if not run.placement.threads]:
         yield f"threads within ranks{among(lacking)}: set OMP_DISPLAY_AFFINITY=true"
+    if lacking := [run for run in bound if 0 < len(run.placement.threads) < run.metrics.get("llama_threads", 0)]:
+        yield f"the CPUs of all threads{among(lacking)}: llama.cpp's n_threads is more than the bindings list"
     if lacking := [run for run in bound if not all(column(run.placement.threads, "cpus"))]:
         yield f"the CPUs of some threads{among(lacking)}: the runtime's affinity support is off"
     if lacking := [run for run in bound if any(column(run.placement.threads, "observed"))]:

@@ -64,6 +64,7 @@ def _run_json(run: Run) -> RunReport:
             {"host": r.host, "rank": r.rank, "pid": r.pid, "cpus": _listed(r.cpus), "cores": _listed(r.cores)}
             for r in run.placement.ranks
         ],
+        "process_counts": [{"host": found.host, "processes": found.processes} for found in run.process_counts],
         "topologies": [
             {
                 "host": topology.host,

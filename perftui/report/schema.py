@@ -20,6 +20,11 @@ class RankReport(TypedDict):
     cores: str | None
 
 
+class ProcessCountReport(TypedDict):
+    host: str
+    processes: int
+
+
 class TopologyReport(TypedDict):
     host: str | None
     source: str
@@ -63,6 +68,7 @@ class RunReport(TypedDict):
     status: str
     threads: list[ThreadReport]
     ranks: list[RankReport]
+    process_counts: list[ProcessCountReport]
     topologies: list[TopologyReport]
     progress: list[ProgressReport]
     timing: TimingReport | None

@@ -104,7 +104,9 @@ def _placement(run: Run, width: int, ascii: bool, *, faulty: bool) -> list[str]:
 
 
 def _details(run: Run, output_lines: int) -> list[str]:
+    counted = [f"MAQAO counted {found.processes:,} on {one_line(found.host)}" for found in run.process_counts]
     return [
+        *_labelled("processes", _some(counted, _MOST_ROWS)),
         *_labelled("progress", _some([bar_line(bar) for bar in run.progress], 2 * _MOST_ROWS)),
         *outcome_lines(run),
         *(

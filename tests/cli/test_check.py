@@ -172,3 +172,9 @@ def test_real_open_mpi(options, threads, status, words, omp_work, libomp_env):
 def test_check_does_not_load_the_screen():
     code = f"import sys, perftui.cli; perftui.cli.main(['check', '{GOOD}']); sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(("threads", "is_said"), [(1, False), (8, True)])
+def test_llamas_threads_that_no_binding_shows_are_not_passed_in_silence(threads, is_said):
+    log = f"system_info: n_threads = {threads} / 8 | \nOMP: pid 7 tid 7 thread 0 bound to OS proc set {{0}}\n"
+    assert ("n_threads is more" in perftui("check", "-", input=log).stdout) == is_said

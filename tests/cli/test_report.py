@@ -132,3 +132,10 @@ def test_a_huge_line_is_read_under_a_memory_cap(tmp_path, piece):
     done = perftui("report", tmp_path / "job.log.gz", preexec_fn=cap)
     assert (done.returncode, done.stderr) == (0, "")
     assert "the end" in done.stdout
+
+
+def test_maqaos_count_of_processes_is_shown():
+    log = "* [MAQAO] Info: Detected 8 Lprof instances in n01.cluster. \n"
+    assert "MAQAO counted 8 on n01.cluster" in perftui("report", "-", input=log).stdout
+    (run,) = json.loads(perftui("report", "-", "--format", "json", input=log).stdout)["runs"]
+    assert run["process_counts"] == [{"host": "n01.cluster", "processes": 8}]
