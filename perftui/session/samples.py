@@ -6,13 +6,13 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from perftui.analysis.live import live_findings
 from perftui.model.findings import Finding
 from perftui.model.run import Job, Run
-from perftui.model.samples import Sample
+from perftui.model.samples import Sample, ThreadSample
 from perftui.session.spool import Spool
 
 _SHOWN, _SHOWN_SECONDS, _JUDGED = 120, 120.0, 10
@@ -46,8 +46,11 @@ class SampleHistory:
     def add(self, sample: Sample, job: Job) -> None:
         recent = self._recent.setdefault(sample.host, deque(maxlen=_SHOWN))
         recent.append(sample)
+        if len(recent) > _JUDGED and sample.threads:
+            # Only the sparklines look this far back, and the threads of many nodes would fill the memory.
+            recent[-_JUDGED - 1] = replace(recent[-_JUDGED - 1], threads=(), cpu_loads=())
         self.latest = {**self.latest, sample.host: tuple(recent)}
-        if self._keep and self._spool.append(zlib.compress(pickle.dumps(sample), 1)):
+        if self._keep and self._spool.append(_packed(sample)):
             self._starts.append(self._spool.size)
             self._times.append(max([sample.time, *self._times[-1:]]))
         self._judge(sample, job)
@@ -93,5 +96,11 @@ class SampleHistory:
 
     def _unpack(self, index: int) -> Sample:
         packed = self._spool.read(self._starts[index], self._starts[index + 1] - self._starts[index])
-        sample: Sample = pickle.loads(zlib.decompress(packed))
-        return sample
+        unpacked: tuple[Sample, list[tuple[object, ...]]] = pickle.loads(zlib.decompress(packed))
+        rest, columns = unpacked
+        return replace(rest, threads=tuple(map(ThreadSample._make, zip(*columns, strict=True))))
+
+
+def _packed(sample: Sample) -> bytes:
+    """Columns pickle several times as fast as named tuples do, and compress better."""
+    return zlib.compress(pickle.dumps((replace(sample, threads=()), list(zip(*sample.threads, strict=True)))), 1)

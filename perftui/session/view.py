@@ -60,7 +60,7 @@ class View:
     loading: float | None = None
     # `job` comes from the end of the log alone, while the rest is read.
     is_preview: bool = False
-    # Up to the last two minutes of samples by host, oldest first.
+    # Up to the last two minutes of samples by host, oldest first. All but the last ten may hold only their totals.
     samples: Mapping[str, tuple[Sample, ...]] = field(default_factory=dict)
     # None while the view is live and at "now".
     playhead: Playhead | None = None

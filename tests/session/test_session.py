@@ -4,6 +4,7 @@ import pytest
 
 import perftui
 from perftui import limits
+from perftui.model.samples import Sample, ThreadSample
 from perftui.model.topology import Cpu, Topology
 from perftui.session.session import Session
 from perftui.sources.base import Chunk, Opened, Preview, Source, Status
@@ -134,3 +135,11 @@ def test_a_log_that_begins_anew_while_a_view_is_built_gets_a_generation_of_its_o
     assert (view.generation, view.offset) == (0, 4)
     view = live.write("begun anew\n")
     assert (view.generation, view.offset) == (1, 11)
+
+
+def test_old_samples_keep_their_totals_but_not_their_threads():
+    live = Live()
+    for second in range(30):
+        view = live.emit(Sample(live.clock.now + second, "n01", (ThreadSample(7, 7, "work", 1, 0, 1.0),), load=second))
+    assert [sample.load for sample in view.samples["n01"]] == list(range(30))
+    assert [len(sample.threads) for sample in view.samples["n01"]] == [0] * 20 + [1] * 10

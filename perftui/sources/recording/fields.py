@@ -15,6 +15,15 @@ def whole(value: Any, below: int = 1 << 63) -> int:
     return value
 
 
+def wholes(values: Any, below: int = 1 << 63) -> list[int]:
+    if type(values) is not list or not {int}.issuperset(map(type, values)):
+        raise ValueError("not a list of whole numbers")
+    if values:
+        whole(min(values))
+        whole(max(values), below)
+    return values
+
+
 def cpu_number(value: Any) -> int:
     return whole(value, limits.CPUS + 1)
 

@@ -1,12 +1,16 @@
 """Samples as columns of small numbers. What seldom changes about a thread is written only when it does."""
 
+from collections.abc import Sequence
+from operator import add
 from typing import Any
 
+from perftui import limits
 from perftui.model.cpus import CpuMask, cpus_in, format_cpus, mask_of, parse_cpus
 from perftui.model.samples import Sample, ThreadSample
-from perftui.sources.recording.fields import cpu_number, maybe, text, whole
+from perftui.sources.recording.fields import maybe, text, whole, wholes
 
 _SHARES = {percent: percent / 100 for percent in range(101)} | {None: None}
+_LOADS = {percent: share or 0.0 for percent, share in _SHARES.items()}
 
 
 class SampleEncoder:
@@ -68,31 +72,25 @@ class SampleDecoder:
             del known[tid]
         for tid, pid, name, cpus, rank, *_ in body.get("new", ()):
             known[tid] = ThreadSample(whole(pid), whole(tid), text(name), _mask(cpus), 0, 0, rank=maybe(whole, rank))
-        columns = (body[key] for key in ("cpu", "load", "waiting", "migrations", "switches"))
-        threads = tuple(
-            ThreadSample(
-                last.pid,
-                last.tid,
-                last.name,
-                last.cpus,
-                cpu_number(cpu),
-                _SHARES[load] or 0.0,
-                None if migrations is None else (last.migrations or 0) + whole(migrations),
-                None if switches is None else (last.involuntary_switches or 0) + whole(switches),
-                _SHARES[waiting],
-                last.rank,
-            )
-            for last, cpu, load, waiting, migrations, switches in zip(
-                (known[tid] for tid in sorted(known)), *columns, strict=True
-            )
+        # By columns, since a day's recording holds millions of rows.
+        before = list(zip(*map(known.get, sorted(known)), strict=True)) or [()] * len(ThreadSample._fields)
+        pids, tids, names, masks, _, _, migrations, switches, _, ranks = before
+        columns = (
+            *(pids, tids, names, masks),
+            wholes(body["cpu"], limits.CPUS + 1),
+            map(_LOADS.__getitem__, body["load"]),
+            _risen(migrations, body["migrations"]),
+            _risen(switches, body["switches"]),
+            map(_SHARES.__getitem__, body["waiting"]),
+            ranks,
         )
-        self._threads[host] = {thread.tid: thread for thread in threads}
-        loads = (_SHARES[load] or 0.0 for load in body["cpu_loads"])
+        threads = tuple(map(ThreadSample._make, zip(*columns, strict=True)))
+        self._threads[host] = dict(zip(tids, threads, strict=True))
         return Sample(
             time,
             host,
             threads,
-            tuple(zip(self._cpus.get(host, ()), loads, strict=True)),
+            tuple(zip(self._cpus.get(host, ()), map(_LOADS.__getitem__, body["cpu_loads"]), strict=True)),
             whole(body["job_load"]) / 100,
             whole(body["memory"]),
             whole(body["monitor_load"]) / 100,
@@ -109,6 +107,12 @@ def _continues(last: ThreadSample, thread: ThreadSample) -> bool:
 
 def _rise(before: int | None, now: int | None) -> int | None:
     return None if now is None else now - (before or 0)
+
+
+def _risen(before: Sequence[Any], rises: Any) -> list[int | None]:
+    if None not in rises and None not in before and len(before) == len(rises):
+        return list(map(add, before, wholes(rises)))
+    return [None if rise is None else (last or 0) + whole(rise) for last, rise in zip(before, rises, strict=True)]
 
 
 def _percent(share: float) -> int:
