@@ -13,6 +13,9 @@ from perftui.session.session import Session
 from perftui.session.view import View
 from perftui.settings import ScreenOptions, load_settings
 
+# A source that is stuck in a hung mount cannot say so itself.
+_STALL_CHECK_SECONDS = 10.0
+
 
 def has_terminal() -> bool:
     """Whether there is a screen to draw on, and a keyboard."""
@@ -74,7 +77,7 @@ def _narrate(sessions: Sequence[Session]) -> None:
         session.on_change = changed.set
         session.start()
     while narrators:
-        changed.wait()
+        changed.wait(_STALL_CHECK_SECONDS)
         changed.clear()
         for session, narrator in list(narrators.items()):
             view = session.view()

@@ -1,6 +1,5 @@
 """Decides when to look at a file again. Events only wake the reader early: polling is the truth."""
 
-import contextlib
 import os
 import threading
 import time
@@ -11,6 +10,8 @@ _BUSY_POLL = 0.05
 # Growth this often in a row makes polling cheaper than an event for every write.
 _BUSY_GAP, _BUSY_STREAK = 0.04, 5
 _BUSY_FOR = 1.0
+# watchdog 6 leaks three descriptors with each watch that fails, as all do on a machine with no watches left.
+_MOST_FAILURES = 3
 
 
 class Waker:
@@ -20,7 +21,7 @@ class Waker:
         self._observer: Any = None
         self._watched: object = None
         self._grew_at = 0.0
-        self._streak = 0
+        self._streak = self._failures = 0
 
     def aim(self, identity: object, *, grew: bool) -> None:
         """`identity` changes when another file takes the path, and is None while there is none."""
@@ -49,7 +50,7 @@ class Waker:
         if self._observer:
             self._observer.stop()
         self._observer, self._watched = None, identity
-        if identity is None:
+        if identity is None or self._failures >= _MOST_FAILURES:
             return
         from watchdog.events import FileModifiedEvent, FileSystemEvent, FileSystemEventHandler
         from watchdog.observers import Observer
@@ -60,10 +61,10 @@ class Waker:
             def on_modified(self, event: FileSystemEvent) -> None:
                 wake()
 
-        # With no watches left on the machine, polling carries on alone.
-        with contextlib.suppress(OSError):
-            observer = Observer(timeout=60)
+        try:
+            self._observer = Observer(timeout=60)
             # The file, not its folder, which may be busy; and its target, since a link raises no events.
-            observer.schedule(Handler(), os.path.realpath(self._path), event_filter=[FileModifiedEvent])
-            observer.start()
-            self._observer = observer
+            self._observer.schedule(Handler(), os.path.realpath(self._path), event_filter=[FileModifiedEvent])
+            self._observer.start()
+        except (OSError, RuntimeError):  # no watches or no threads left: polling carries on alone
+            self._failures += 1

@@ -261,3 +261,20 @@ def test_a_current_folder_that_was_removed_is_named_and_nothing_is_left(here):
     assert result.returncode == 2
     assert result.stderr == "perftui: cannot run true in the current folder: no such file or directory\n"
     assert os.listdir() == []
+
+
+def test_a_job_that_does_not_start_leaves_the_users_link_and_nothing_else(here, log):
+    log.symlink_to("real.log")
+    (here / "script").write_text("#!/no/such/interpreter\n")
+    (here / "script").chmod(0o755)
+    assert run("./script").returncode == 127
+    assert sorted(os.listdir()) == ["job.log", "script"]
+
+
+def test_a_background_process_holds_up_neither_a_script_nor_the_reader_of_its_output(here, log):
+    script = f"({until_exists('go')}; echo late >&2) >/dev/null & echo early"
+    with open("errors", "w") as errors:
+        result = run("sh", "-c", script, capture_output=False, stdout=subprocess.PIPE, stderr=errors, timeout=30)
+    assert (result.returncode, result.stdout) == (0, "early\n")
+    (here / "go").touch()
+    wait_for(lambda: log.read_text() == "early\nlate\n" and (here / "errors").read_text().endswith("late\n"))

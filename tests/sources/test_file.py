@@ -168,3 +168,11 @@ def test_a_mount_that_hangs_while_the_file_is_being_watched_is_noticed(tmp_path,
         blocked_since = listener.source.blocked_since
         answered.set()
     assert blocked_since is not None
+
+
+def test_watches_that_keep_failing_do_not_use_up_descriptors(tmp_path):
+    before, failing = len(os.listdir("/dev/fd")), waker.Waker(str(tmp_path / "gone.log"))
+    for identity in range(100):
+        failing.aim(identity, grew=False)
+    failing.close()
+    assert len(os.listdir("/dev/fd")) - before < 20

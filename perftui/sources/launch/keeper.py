@@ -27,6 +27,8 @@ _PR_SET_CHILD_SUBREAPER = 36
 # A scheduler sends these to every process of a job. The job gets its own, and its last words must be kept.
 _OUTLIVED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU")
 _LAST_FLUSH_SECONDS = 10
+# A script that traps a signal exits with 128 + its number.
+_LAST_PLAIN_STATUS = 128
 
 
 class Keeper:
@@ -53,7 +55,9 @@ class Keeper:
         threading.Thread(target=self._record, args=(job.pid,), daemon=True).start()
         job.returncode = _wait_for(job.pid)
         # A script that was stopped dies at once, while its profiler has yet to write the report.
-        while _group_is_alive(job.pid) and (outputs.is_open() or isinstance(outputs, Direct)):
+        # But a batch script must not wait for a background process that a shell would not wait for.
+        lingers = self._plan.wiring != "pipes" or not 0 <= job.returncode <= _LAST_PLAIN_STATUS
+        while lingers and _group_is_alive(job.pid) and (outputs.is_open() or isinstance(outputs, Direct)):
             time.sleep(0.05)
         self._over.set()
         outputs.drain()

@@ -91,7 +91,11 @@ def launch(
         notes.append(f"no live view or recording: cannot create {sidecar_of(log)}: {describe(error)}")
     columns = shutil.get_terminal_size().columns
     plan = Plan(command, environment, folder, wiring, columns, descriptor, os.path.abspath(log), sidecar)
-    keeper, messages = _start_keeper(plan)
+    try:
+        keeper, messages = _start_keeper(plan)
+    except OSError as error:
+        _remove_files(log, plan)
+        raise PerftuiError(f"cannot run {command[0]}: its keeper did not start: {describe(error)}", 126) from None
     answer = messages.next()
     if isinstance(answer, Launched):
         job = KeptJob(answer, log, notes, keeper)
@@ -99,14 +103,19 @@ def launch(
         return job
     messages.close()
     keeper.wait()
-    for path in [log] if sidecar is None else [log, sidecar_of(log)]:
-        with suppress(OSError):
-            os.unlink(path)
+    _remove_files(log, plan)
     if not isinstance(answer, NotStarted):
         raise PerftuiError(f"cannot run {command[0]}: its keeper ended with status {keeper.returncode}", 126)
     if answer.errno == errno.ENOENT:
         raise PerftuiError(f"cannot run {command[0]}: its interpreter was not found", 127)
     raise PerftuiError(f"cannot run {command[0]}: {describe(OSError(answer.errno, os.strerror(answer.errno)))}", 126)
+
+
+def _remove_files(log: str, plan: Plan) -> None:
+    # The real path, since --log may be a link of the user's to the file that was created.
+    for path in [os.path.realpath(log), *([] if plan.sidecar is None else [sidecar_of(log)])]:
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def _start_keeper(plan: Plan) -> tuple["subprocess.Popen[bytes]", _Messages]:

@@ -46,6 +46,9 @@ class _Pump:
                 self._pass_on(data)
         # After `| head` has gone, this gives the job the broken pipe that it would have had.
         os.close(self._source)
+        if self._onward is not None:
+            # Its reader sees the end now, though a daemon may keep the other output open for days.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._onward)
         self.is_open = False
 
     def _pass_on(self, data: bytes) -> None:
