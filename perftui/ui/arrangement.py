@@ -17,8 +17,8 @@ _NARROWEST_SIDE, _SIDE_FOR_PROSE, _WIDEST_SIDE = 32, 44, 100
 _TWO_COLUMNS = 136
 # Below this width the grid has the first claim on the columns.
 _NARROW_SCREEN = 100
-# A side column with more blank rows than this is not worth narrowing the grid for.
-_MOST_BLANK = 8
+# A side column with more blank cells than this is not worth narrowing the grid for.
+_MOST_BLANK = 320
 _SIDE, _BELOW = ("progress", "runs"), ("text", "threads", "results", "findings")
 # These are shown only if the others can spare the room; a key opens each of them.
 _EXTRAS = ("threads", "results", "findings")
@@ -84,8 +84,9 @@ class _Planner:
                 wanted = self._wanted(side, area.width - width)
                 left, right = self._top(max(size[1], min(wanted, self._tallest))).split_vertical(width)
                 beside = self._beside(right, side)
-                half_empty = len(beside) == len(side) and right.height - wanted > _MOST_BLANK
-                if beside and not (half_empty and self._whole(grid, area.width, above_side)):
+                half_empty = len(beside) == len(side) and (right.height - wanted) * right.width > _MOST_BLANK
+                wide = self._whole(grid, area.width, above_side) if half_empty else None
+                if beside and not (wide and wide[0] > room):
                     return {"cores": left, **beside}
                 break
         alone = self._whole(grid, area.width, above_side)
@@ -95,7 +96,7 @@ class _Planner:
 
     def _whole(self, grid: GridSize, width: int, tallest: int) -> tuple[int, int] | None:
         """The grid fills any room it gets, so a modest share is tried first."""
-        return grid(width, (min(tallest, self._area.height // 2 + 2), tallest)) if tallest >= SMALLEST else None
+        return grid(width, (min(tallest, self._area.height // 2 + 3), tallest)) if tallest >= SMALLEST else None
 
     def _beside(self, area: Region, names: list[str]) -> Plan:
         """A side column, which takes lower panes or the log rather than stand half empty."""

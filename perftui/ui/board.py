@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from perftui.ui.panes.threads import ThreadsPane
 
 _FRAME_ROWS, _FRAME_COLUMNS = 2, 4
-# With more of the log than this in the text pane, the log pane would only repeat it.
-_MOSTLY = 0.75
+# The log pane would only repeat the text pane if that has this share of the log, or this many of its last lines.
+_MOSTLY, _LINES_IN_SIGHT = 0.75, 12
 # Leaves 24 spaced CPUs a row to the grid at 80 columns.
 _WIDTH_FOR_PHASES = 23
 
@@ -122,7 +122,7 @@ class Board:
             needs = self._needs(area)
             # Beside a preview of the end, the log would show lines from the middle.
             log = "log" not in self.hidden and not self._tab.view.is_preview
-            log = log and not ("text" in needs and self._log_is_mostly_text())
+            log = log and not ("text" in needs and self._log_repeats_text())
             self.shown = arrange(area, needs, grid, log) or {"log": area}
         self._planned_for = None if self.zoomed else (area, self.hidden.copy())
         for name in self.shown:
@@ -140,9 +140,13 @@ class Board:
     def _texts(self) -> tuple[Run, ...]:
         return tuple(run for run in (self._tab.run, self._tab.trailing) if run)
 
-    def _log_is_mostly_text(self) -> bool:
-        own = sum(len(run.output.raw) + run.output.dropped for run in self._texts())
-        return own > _MOSTLY * self._tab.view.offset
+    def _log_repeats_text(self) -> bool:
+        view, run = self._tab.view, self._tab.run
+        if run and has_bindings(run) and not run.progress and self._tab.picked is None:
+            last_binding = max(items[-1].line for items in (run.placement.threads, run.placement.ranks) if items)
+            if min(view.lines - last_binding, run.output.raw.count(b"\n")) > _LINES_IN_SIGHT:
+                return True
+        return sum(len(run.output.raw) + run.output.dropped for run in self._texts()) > _MOSTLY * view.offset
 
     def _is_streaming(self) -> bool:
         run = self._tab.run

@@ -122,7 +122,7 @@ def maqao_run(rng):
         [
             f"* [MAQAO] Info: Detected 1 Lprof instances in {host}. \n",
             "If this is incorrect, rerun with number-processes-per-node=X\n",
-            lscpu(2, 96),
+            kmp_map(2, 96, threads=1),
             teams(rng, {pid: range(192)}),
             "generate: n_ctx = 4096, n_batch = 2048, n_predict = 256, n_keep = 1\n\n",
             STORY,

@@ -350,6 +350,8 @@ async def test_ten_runs_fit_80x24_with_bars_that_differ():
 async def test_the_log_does_not_fill_the_room_with_a_copy_of_the_output():
     async with showing("the program's own line\n" * 5) as screen:
         assert list(screen.board.shown) == ["text"]
+    async with showing(bindings(range(16)) + "step\n" * 13) as screen:
+        assert set(screen.board.shown) == {"cores", "text"}
 
 
 async def test_a_finding_about_logical_cores_goes_to_its_cells():

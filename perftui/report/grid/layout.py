@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 from perftui.report.grid.machine import Cache, Core, Machine, Node, Section
 
 NUMA_RULE, L3_RULE, _RULER = "║", "│", " "
-# Blank lines are a luxury: they must not crowd out the legend and the words below the grid.
-_ROOM_FOR_WORDS = 2
+# Blank lines are a luxury: they must not crowd out the words below the grid.
+_ROOM_FOR_WORDS = 1
 _BLOCK_SIZES = (8, 6, 7, 10, 9, 5)
 
 _T = TypeVar("_T")

@@ -17,6 +17,7 @@ from perftui.units import age, count
 
 _LONG_SILENCE_SECONDS = 60
 _LONGEST_MESSAGE = 1000
+_HOW_TO_LOG_IN = "Press a to log in again."
 _HOW_TO_GET_BINDINGS = "OMP_DISPLAY_AFFINITY=true or perftui run --bindings prints them"
 
 
@@ -103,8 +104,7 @@ class Verdict(Canvas):
         if status.state == "reconnecting":
             return [span(f"{look.glyphs.warning} Not live, reconnecting{cause}", look.warning)]
         if status.state == "needs-login":
-            prompt = [span(" Press ", look.text), span("a", look.key), span(" to log in again.", look.text)]
-            return [span(f"{look.glyphs.warning} Not live{cause}", look.warning), *prompt]
+            return [span(f"{look.glyphs.warning} Not live{cause} ", look.warning), span(_HOW_TO_LOG_IN, look.key)]
         return []
 
     def _verdict(self) -> tuple[Line, Line]:

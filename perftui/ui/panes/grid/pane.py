@@ -241,7 +241,9 @@ class GridPane(Scroller):
             index, number = self._place
             alike = len(self._folds[index].hosts)
             name = board.host.label + (f" (← {number + 1} of {alike} →)" if alike > 1 else "")
-            rest = "; ".join(filter(None, [words.census(board), picture.overview.scale(), "Enter opens it"]))
+            parts = list(filter(None, [words.census(board), picture.overview.scale(), "Enter opens it"]))
+            fits = len(f"{name}: {'; '.join(parts)}") <= self.size.width
+            rest = "; ".join(parts if fits else parts[1:])
             return [Span(f"{name}: ", "strong"), Span(rest, "muted")]
         if self._who and self._cursor is None:
             return [Span(words.about_occupant(self._who))]
