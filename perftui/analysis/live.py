@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from perftui.model.cpus import CpuMask, cpus_in, format_cpus, mask_of
+from perftui.model.cpus import CpuMask, cpus_in, format_cpus, mask_of, union
 from perftui.model.findings import Finding
-from perftui.model.placement import Thread
+from perftui.model.placement import Thread, short_host
 from perftui.model.run import Run
 from perftui.model.samples import Sample, ThreadSample
 from perftui.units import count
@@ -100,7 +100,7 @@ def _contended(run: Run, recent: Sequence[Sample]) -> Finding | None:
     crowded = _lasting(recent, _LOAD_SAMPLES, _crowded)
     if not crowded:
         return None
-    last, cpus = recent[-1], _union(crowded)
+    last, cpus = recent[-1], union(crowded)
     threads = [thread for thread in _held_up(last) if cpus >> thread.cpu & 1]
     confined = all(not thread.cpus & ~cpus for thread in threads)
     return Finding(
@@ -138,7 +138,7 @@ def _foreign_load(run: Run, recent: Sequence[Sample]) -> Finding | None:
     invaded = _lasting(recent, _LOAD_SAMPLES, _invaded)
     if not invaded:
         return None
-    last, cpus = recent[-1], _union(invaded)
+    last, cpus = recent[-1], union(invaded)
     threads = [thread for thread in _held_up(last) if thread.cpus in invaded]
     return Finding(
         "cpu-foreign-load",
@@ -186,10 +186,6 @@ def _mean_wait(threads: Sequence[ThreadSample]) -> float:
     return sum(thread.waiting or 0 for thread in threads) / len(threads)
 
 
-def _union(masks: Iterable[CpuMask]) -> CpuMask:
-    return mask_of(cpu for mask in masks for cpu in cpus_in(mask))
-
-
 def _cpus(mask: CpuMask) -> str:
     return f"{'CPU' if mask.bit_count() == 1 else 'CPUs'} {format_cpus(mask)}"
 
@@ -202,4 +198,4 @@ def _owner(threads: Sequence[ThreadSample]) -> str:
 
 
 def _on(reported: str | None, host: str) -> bool:
-    return reported is None or reported.partition(".")[0] == host.partition(".")[0]
+    return reported is None or short_host(reported) == short_host(host)

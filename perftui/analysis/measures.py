@@ -7,7 +7,7 @@ from perftui.units import duration
 
 # The rate of a smaller transfer is that of its latency, which varies widely.
 _LEAST_BYTES = 1_000_000
-_RATE_LABELS = {"tokens_per_s": "generation", "prompt_tokens_per_s": "prompt"}
+RATE_LABELS = {"tokens_per_s": "generation", "prompt_tokens_per_s": "prompt"}
 
 
 class Measure(NamedTuple):
@@ -37,7 +37,7 @@ def measures_of(run: Run) -> dict[Measure, float]:
     found[Measure("kernel_time", "kernel time", "s")] = sum(kernels) or None
     for name, value in run.metrics.items():
         if "tokens_per_s" in name:
-            label = _RATE_LABELS.get(name) or name.replace("tokens_per_s", "").replace("_", " ").strip()
+            label = RATE_LABELS.get(name) or name.replace("tokens_per_s", "").replace("_", " ").strip()
             found[Measure(name, label, "tokens/s")] = value
     for transfer in run.transfers:
         if (transfer.bytes or 0) >= _LEAST_BYTES:

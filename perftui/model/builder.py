@@ -95,8 +95,9 @@ class JobBuilder:
             if self._begins_run(event, rank):
                 if isinstance(event, events.Timed) and self._died_just_before(line):
                     self._early_notices = len(draft.notices) - 1
-                was_profiled = draft.lifecycle.certain_collection or draft.job_failed
-                self._next_run(line, over=was_profiled and draft.lifecycle.is_abandoned_for(event))
+                # A report before the `time` block may be that of one rank, timed alone while the others work on.
+                died = draft.job_failed or (draft.lifecycle.certain_collection and not draft.report_names)
+                self._next_run(line, over=died and draft.lifecycle.is_abandoned_for(event))
             self._early_notices = None
         elif event.kind in ("job-failed", "profiler-failed") or not line:
             self._early_notices = None

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import islice, pairwise, takewhile
 
 from perftui import limits
@@ -33,14 +32,6 @@ def read_lscpu(lines: Sequence[str], source: str, host: str | None) -> Topology:
             return Topology.of(numbered(spots), source, host)
     fields = [(found[1].strip(), found[2].strip()) for found in map(FIELD.fullmatch, lines) if found]
     return _summary(fields, source, host)
-
-
-@lru_cache(maxsize=64)
-def listed_in_log(lines: tuple[str, ...], host: str | None) -> Topology | None:
-    try:
-        return read_lscpu(lines, "log", host)
-    except ValueError:
-        return None
 
 
 def _table(header: str, rows: Sequence[str]) -> list[Spot]:

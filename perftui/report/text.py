@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from perftui import units
+from perftui.analysis.measures import RATE_LABELS
 from perftui.analysis.placement import placement_summary
 from perftui.framing.sanitise import clean, one_line
 from perftui.model.findings import SEVERITIES, Finding
@@ -17,7 +18,6 @@ _MOST_HOTSPOTS = 5
 _OUTPUT_LINES = 40
 # Past this many runs, each shows less, or nobody could find anything.
 _MANY_RUNS = 50
-_RATES = {"tokens_per_s": "generation", "prompt_tokens_per_s": "prompt"}
 
 
 def render_text(view: View, *, width: int = 100, ascii: bool = False) -> Iterator[str]:
@@ -67,14 +67,16 @@ def outcome_lines(run: Run) -> list[str]:
     """What a run measured and left behind."""
     timing = run.timing._asdict() if run.timing else {}
     times = ", ".join(f"{kind} {units.duration(value)}" for kind, value in timing.items() if value is not None)
-    rates = ", ".join(f"{kind} {run.metrics[key]:g} tokens/s" for key, kind in _RATES.items() if key in run.metrics)
+    rates = ", ".join(
+        f"{kind} {run.metrics[key]:g} tokens/s" for key, kind in RATE_LABELS.items() if key in run.metrics
+    )
     transfers = [
         f"{one_line(t.direction)} {t.gb_per_s:.2f} GB/s ({units.size(t.bytes)} in {units.duration(t.seconds)})"
         for t in run.transfers
         if t.bytes and t.seconds and t.gb_per_s
     ]
     figures = [f"{figure.label}: {figure.value}" for figure in run.figures] or [
-        f"{name}: {value:g}" for name, value in run.metrics.items() if name not in _RATES
+        f"{name}: {value:g}" for name, value in run.metrics.items() if name not in RATE_LABELS
     ]
     return [
         *_labelled("time", [times] if times else []),

@@ -97,6 +97,11 @@ def test_a_thread_whose_kmp_number_was_handed_out_again_has_ended():
     assert [(thread.tid, thread.replaced) for thread in threads] == [(7, False), (8, True), (9, True), (10, False)]
 
 
+def test_a_probe_with_more_threads_is_a_new_run_whichever_thread_speaks_first():
+    wider = "".join(xthi(rank, 2 * rank + number, number) for rank in (0, 1) for number in (1, 0))
+    assert [len(run.placement.threads) for run in parse(xthi(0, 0) + xthi(1, 1) + wider).runs] == [2, 4]
+
+
 def test_likwids_main_begins_a_run():
     assert len(parse("[pthread wrapper] MAIN -> 0\n\tthreadid 5 -> hwthread 1 - OK\n" * 3).runs) == 3
 

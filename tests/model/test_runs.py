@@ -4,7 +4,7 @@ import pytest
 
 from perftui import limits
 from perftui.model.events import JobEnded, Noticed
-from tests.profiler_logs import GENERATING, TIME_LIMIT, bound, export, findings, only_run, profiled, timed
+from tests.profiler_logs import GENERATING, TIME_LIMIT, bound, export, findings, frame, only_run, profiled, timed
 from tests.support import new_parser, parse
 
 
@@ -85,6 +85,16 @@ def test_a_program_that_itself_says_collecting_data_loses_no_report():
 def test_the_rest_of_a_colour_code_goes_behind_any_prefix(prefix):
     (run,) = parse(f"{prefix}{bound(1)}{prefix}[0mwhat is a LLM?\n").runs
     assert run.output.text == "what is a LLM?"
+
+
+def test_ranks_that_are_timed_one_by_one_lose_no_report():
+    log = GENERATING * 2 + export("r0") + timed(1) + GENERATING + export("r1") + timed(1) + export("r2") + timed(1)
+    assert findings(parse(log)) == []
+
+
+def test_a_report_that_is_listed_behind_another_ranks_frame():
+    run = only_run(f"{GENERATING * 2}Generated:\n{frame('b.nsys-rep', 30)}\t/scratch/a.nsys-rep\n{export('b')}")
+    assert (run.status, [a.path for a in run.artifacts]) == ("done", ["/scratch/a.nsys-rep", "/scratch/b.nsys-rep"])
 
 
 def test_commands_timed_within_one_collection_lose_no_report():

@@ -5,7 +5,7 @@ import re
 from perftui.formats.base import Format, Reading, rule
 from perftui.framing.prefixes import Line
 from perftui.model.events import KeptAsText
-from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW, listed_in_log
+from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW
 from perftui.model.placement.events import MachineListed
 
 _FIRST_KEYS = (
@@ -19,6 +19,7 @@ _FIRST_KEYS = (
     "アーキテクチャ",
 )
 _MACHINE = r"(?:x86_64|i.86|aarch64|ppc64|s390|riscv|arm)\w{0,8}"
+_COUNT = re.compile(r"[:：]\s{0,80}(?:\d{1,6}|-)$")
 _MOST_ROWS = 8200
 _MOST_FIELDS = 300
 _WIDEST = 8000
@@ -35,7 +36,7 @@ class Lscpu(Format):
     _lines: tuple[str, ...] = ()
     _last_line = 0
     _is_table = False
-    # Package managers and docker print an architecture too, so a listing counts only once it can be read.
+    # Package managers and docker print an architecture too, but not threads, cores and sockets in a row.
     _is_listing = False
 
     @rule(
@@ -58,6 +59,5 @@ class Lscpu(Format):
         if not self.following:
             return None
         self._lines, self._last_line = (*self._lines, line.text[:_WIDEST]), line.number
-        if not self._is_listing and len(self._lines) <= _MOST_FIELDS:
-            self._is_listing = listed_in_log(self._lines, line.host) is not None
+        self._is_listing = self._is_listing or self._is_table or all(map(_COUNT.search, self._lines[-3:]))
         return [MachineListed(line.host, self._lines), KeptAsText()] if self._is_listing else None

@@ -187,6 +187,11 @@ class Nsys(Format):
         self._open_list()
         return [] if self._seen else None
 
+    @rule((".nsys-rep", ".sqlite"), r"(?:(?<=\.nsys-rep)|(?<=\.sqlite))(?:\t| {4})(/\S{1,4096})$")
+    def path_after_frame(self, match: re.Match[str], line: Line) -> Reading:
+        """A frame has no newline, so another rank's list of reports can go on behind it."""
+        return self._awaited(match[1]) if self._tearing else None
+
     @block("Generated:", r"Generated:\n[\t ]{1,4}/[\w/.-]{0,4000}\w\.nsys-rep\n(?!Generated:)")
     def generated_report(self, text: str, first_line: int) -> Reading:
         path = _PATH.match(text.split()[1])

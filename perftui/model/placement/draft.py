@@ -184,15 +184,19 @@ def _launch_size(seats: Sequence[tuple[int, int, int]], repeated_line: int, line
     """
     highest: dict[int, int] = {}
     last_rank, wanted = -1, 0
-    whole = []
+    whole, even = [], []
+    widest = 0
     for seen, (at, rank, number) in enumerate(seats, 1):
         wanted += max(0, number - highest.get(rank, -1))
         highest[rank] = max(number, highest.get(rank, -1))
-        last_rank = max(last_rank, rank)
+        last_rank, widest = max(last_rank, rank), max(widest, number + 1)
         if wanted == seen and last_rank + 1 == len(highest) and at >= repeated_line:
             whole.append(seen)
+            if seen == widest * len(highest):
+                even.append(seen)
     # Lines that run on into the repeat, with other output before them, are its own launch's.
     burst = len(seats)
     while burst and seats[burst - 1][0] == line - 1 - (len(seats) - burst):
         burst -= 1
-    return burst if burst in whole else max(whole, default=len(seats))
+    # Else the likelier launch is one whose ranks all have as many threads.
+    return burst if burst in whole else max(even or whole, default=len(seats))

@@ -1,9 +1,10 @@
 """The topologies that a run's own lines show."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from perftui.model.cpus import CpuMask
-from perftui.model.lscpu import listed_in_log
+from perftui.model.lscpu import read_lscpu
 from perftui.model.placement.events import CpuPlaced, CpusAllowed, MachineListed, TopologyFound
 from perftui.model.topology import Spot, Topology, numbered
 
@@ -37,7 +38,7 @@ class MachineMaps:
         if self._built is None:
             found = {**self._totals, **self._mapped()}
             for host, lines in self.listings.items():
-                machine = listed_in_log(lines, host)
+                machine = _listed(lines, host)
                 # A runtime's map may be all that tells which CPUs are siblings.
                 if machine and (machine.core_masks or not (host in found and found[host].core_masks)):
                     found[host] = machine
@@ -61,3 +62,11 @@ class MachineMaps:
             whole = gapless and (starts == 0 or (starts == 1 and (topology.sockets or 0) > 1))
             found[host] = topology if whole else replace(topology, scope="allowed")
         return found
+
+
+@lru_cache(maxsize=64)
+def _listed(lines: tuple[str, ...], host: str | None) -> Topology | None:
+    try:
+        return read_lscpu(lines, "log", host)
+    except ValueError:
+        return None
