@@ -36,9 +36,9 @@ def load_settings() -> ScreenOptions:
     try:
         table = _parse(LocalFiles().read(path, _MAX_BYTES + 1))
         return ScreenOptions(**{key: _checked(key, value) for key, value in table.items()})
-    except (FileNotFoundError, NotADirectoryError):
-        return ScreenOptions()
     except OSError as error:
+        if not os.path.exists(path):
+            return ScreenOptions()  # there is none, or its folder is closed to this user
         raise PerftuiError(one_line(f"{path}: {describe(error)}")) from None
     except ValueError as error:
         raise PerftuiError(one_line(f"{path}: {error}")) from None

@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 
 from perftui.analysis.measures import Measure, measures_of
 from perftui.analysis.moves import Move, moves_between
+from perftui.analysis.placement import placement_findings
 from perftui.model.run import Hotspot, HotspotKind, Run
 from perftui.units import count
 
@@ -210,6 +211,9 @@ def _caveats(side: str, group: Group) -> Iterable[str]:
         yield f"{side} failed, so its figures may cover only part of the work"
     elif left_out := len(group.runs) - len(group.usable):
         yield f"{side} leaves out {count(left_out, 'failed run')}"
+    for finding in placement_findings(first):
+        if finding.severity == "error":
+            yield f"in {side}, {finding.message}"
     if any(moves_between(first.placement, run.placement) for run in others):
         yield f"placement varies between the runs of {side}; that of run {first.number} is compared"
 

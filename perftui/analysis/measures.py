@@ -32,6 +32,7 @@ def measures_of(run: Run) -> dict[Measure, float]:
         found[Measure("real", "real time", "s")] = run.timing.real
         found[Measure("user", "user time", "s", judged=False)] = run.timing.user
         found[Measure("sys", "system time", "s", judged=False)] = run.timing.sys
+    found[Measure("wall_time", "wall time", "s")] = run.metrics.get("wall_time")
     found[Measure("application_time", "application time", "s")] = run.metrics.get("application_time")
     kernels = [spot.seconds for spot in run.hotspots if spot.kind == "kernel" and spot.seconds]
     found[Measure("kernel_time", "kernel time", "s")] = sum(kernels) or None

@@ -47,7 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--require", choices=("bindings",), help="fail if the log shows no bindings")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--follow", action="store_true", help="keep reading until something fails or the job ends")
-    parser.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="with --follow: then judge what has come")
+    parser.add_argument(
+        "--timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        help="with --follow: then judge what has come (a fresh fault gets 3 s more to settle)",
+    )
     add_source_options(parser)
 
 

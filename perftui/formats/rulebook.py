@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from perftui.formats.base import Block, Format, Rule
+from perftui.framing.anchors import without_digits
 
-_DIGITS = b"0123456789"
 _LONGEST_REMEMBERED = 512
 
 
@@ -35,4 +35,4 @@ class Rulebook:
 
 
 def _shape(text: str) -> str:
-    return text.encode().translate(None, _DIGITS).decode()
+    return without_digits(text.encode()).decode()

@@ -7,6 +7,7 @@ from typing import Any
 
 # Below this, compiling for hyperscan costs more than it saves.
 _WORTH_COMPILING = 256 << 10
+_WORTH_SIFTING = 8 << 10
 _FIRST_WINDOW = 512
 
 
@@ -32,12 +33,21 @@ class AnchorScanner:
 
     def _by_search(self, data: bytes) -> list[int]:
         found = []
-        for anchor in self._anchors:
+        for anchor in self._possible_in(data) if len(data) > _WORTH_SIFTING else self._anchors:
             position = data.find(anchor)
             while position >= 0:
                 found.append(position)
                 position = data.find(anchor, position + len(anchor))
         return sorted(found)
+
+    def _possible_in(self, data: bytes) -> list[bytes]:
+        """Without their digits a block's lines are mostly the same, so there is far less to search."""
+        shapes = b"\n".join(set(without_digits(data).split(b"\n")))
+        return [anchor for anchor in self._anchors if without_digits(anchor) in shapes]
+
+
+def without_digits(data: bytes) -> bytes:
+    return data.translate(None, b"0123456789")
 
 
 class Hits:

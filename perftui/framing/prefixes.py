@@ -12,10 +12,12 @@ _MOMENT = (
     rf"|{_CLOCK}"
     r"|1\d{9}(?:\.\d{1,9})?"
 )
-TIMESTAMP = re.compile(rf"[ \t]{{0,64}}(?:\[({_MOMENT})\]|({_MOMENT})(?![\w.]))(?::? |\t|$|(?=\[\d))", re.MULTILINE)
+TIMESTAMP = re.compile(
+    rf"[ \t]{{0,64}}(?:\[({_MOMENT})\]|({_MOMENT})(?![\w.]))(?::? |\t|$|(?=\[\d)|<std(?:out|err)>: ?)", re.MULTILINE
+)
 
 _OPEN_MPI = re.compile(
-    r"\[(?:[\w@.-]{1,80}),(?P<rank>\d{1,9})\](?:\[(?P<host>[\w.-]{1,255}):(?P<pid>\d{1,9})\])?<std(?:out|err|diag)>: ?"
+    r"\[(?:[\w@.-]{1,80},)?(?P<rank>\d{1,9})\](?:\[(?P<host>[\w.-]{1,255}):(?P<pid>\d{1,9})\])?<std(?:out|err|diag)>: ?"
 )
 _HYDRA = re.compile(r"\[(?P<rank>\d{1,9})\](?: |$)")
 _SLURM = re.compile(r"(?P<rank>\d{1,9}):(?: |$)")

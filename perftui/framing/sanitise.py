@@ -29,6 +29,11 @@ def without_colours(data: bytes) -> bytes:
     return _COLOUR.sub(b"", data) if b"\x1b" in data else data
 
 
+def with_plain_spaces(data: bytes) -> bytes:
+    """Web pages keep a log's columns with no-break spaces."""
+    return data.replace(b"\xc2\xa0", b" ") if b"\xc2" in data else data
+
+
 def whole_characters(data: bytes) -> bytes:
     """`data` without a last UTF-8 character that is still arriving."""
     for back in range(1, min(3, len(data)) + 1):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from perftui.live import kernel
 from perftui.live.procfs import parse_rank
 from perftui.model.cpus import mask_of
-from perftui.model.placement import Placement, Thread
+from perftui.model.placement import Placement, Thread, short_host
 
 # Programs that stand between a job and its log.
 _FILTERS = {"tee", "ts", "cat", "sed", "awk", "gawk", "mawk", "grep"}
@@ -42,17 +42,17 @@ def announced_in(placement: Placement, log: str) -> set[int]:
         written = os.stat(log).st_mtime
     except OSError:
         return set()
-    host, alive = kernel.host_name().partition(".")[0], kernel.numbered(kernel.PROC)
+    host, alive = short_host(kernel.host_name()), kernel.numbered(kernel.PROC)
     lines: dict[int, list[Thread]] = {}
     for thread in placement.threads:
-        if thread.pid in alive and not thread.replaced and (thread.host or host).partition(".")[0] == host:
+        if thread.pid in alive and not thread.replaced and short_host(thread.host or host) == host:
             lines.setdefault(thread.pid, []).append(thread)
     proven = {pid for pid, threads in lines.items() if _has_threads(pid, threads)}
     proven |= {
         rank.pid
         for rank in placement.ranks
         if rank.pid in alive
-        and (rank.host or "").partition(".")[0] == host
+        and short_host(rank.host) == host
         and parse_rank(kernel.environment_of(rank.pid)) == rank.rank
     }
     return {pid for pid in proven if _could_have_written(pid, written)}

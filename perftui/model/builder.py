@@ -2,6 +2,7 @@
 
 import copy
 import re
+from dataclasses import replace
 
 from perftui import limits
 from perftui.model import events
@@ -167,6 +168,8 @@ class JobBuilder:
             over = draft.lifecycle.certain_collection or draft.job_failed
             unfinished = "done" if ended.exit_status == 0 else None
         last = draft.freeze(self.wrapping, unfinished, over=over)
+        if ended and ended.seconds and not (self._closed or last.timing):
+            last = replace(last, metrics={**last.metrics, "wall_time": ended.seconds})
         counted = draft.has_tool_line or (draft.has_output and not self._closed)
         return Job(
             runs=(*self._closed, last) if counted else tuple(self._closed),

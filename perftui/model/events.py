@@ -1,6 +1,6 @@
 """What lines mean. Events are named by meaning, so the model knows no tool's syntax."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perftui.model.run import Hotspot, NoticeKind, Timing, Transfer
 
@@ -153,6 +153,8 @@ class JobEnded(Event):
 
     exit_status: int | None = None
     failure: str | None = None
+    # From launch to exit, if perftui launched it.
+    seconds: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

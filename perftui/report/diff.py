@@ -100,7 +100,8 @@ def placement_line(pair: Pair) -> str:
     a, b = (group.usable[0].placement for group in (pair.a, pair.b))
     if pair.moves is not None:
         size = count(len(a.threads), "thread") if a.threads and b.threads else count(len(a.ranks), "rank")
-        return f"Placement: the same, for {size}"
+        unseen = "" if bool(a.threads) == bool(b.threads) else f"; only {'A' if a.threads else 'B'} shows its threads"
+        return f"Placement: the same, for {size}{unseen}"
     sides = [side for side, placement in (("A", a), ("B", b)) if placement.threads or placement.ranks]
     if len(sides) == 2:
         return "Placement: not compared, since one shows only ranks and the other only threads"

@@ -65,7 +65,7 @@ def bar_line(bar: Bar) -> str:
 
 def outcome_lines(run: Run) -> list[str]:
     """What a run measured and left behind."""
-    timing = run.timing._asdict() if run.timing else {}
+    timing = run.timing._asdict() if run.timing else {"wall": run.metrics.get("wall_time")}
     times = ", ".join(f"{kind} {units.duration(value)}" for kind, value in timing.items() if value is not None)
     rates = ", ".join(
         f"{kind} {run.metrics[key]:g} tokens/s" for key, kind in RATE_LABELS.items() if key in run.metrics
@@ -76,7 +76,7 @@ def outcome_lines(run: Run) -> list[str]:
         if t.bytes and t.seconds and t.gb_per_s
     ]
     figures = [f"{figure.label}: {figure.value}" for figure in run.figures] or [
-        f"{name}: {value:g}" for name, value in run.metrics.items() if name not in RATE_LABELS
+        f"{name}: {value:g}" for name, value in run.metrics.items() if name not in (*RATE_LABELS, "wall_time")
     ]
     return [
         *_labelled("time", [times] if times else []),

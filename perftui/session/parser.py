@@ -15,7 +15,7 @@ from perftui.formats.rulebook import Rulebook
 from perftui.framing.anchors import AnchorScanner, Hits
 from perftui.framing.framer import Framer
 from perftui.framing.prefixes import Line, is_blank, split_labels, strip_timestamp
-from perftui.framing.sanitise import clean, decode, whole_characters, without_colours
+from perftui.framing.sanitise import clean, decode, whole_characters, with_plain_spaces, without_colours
 from perftui.model.builder import JobBuilder
 from perftui.model.events import Event, KeptAsText, Progress
 from perftui.model.output import Wrapping
@@ -45,7 +45,7 @@ class Parser:
     def feed(self, data: bytes, arrived: float | None = None) -> None:
         self._builder.now = arrived
         for lines in self._framer.feed(data):
-            self._read_block(without_colours(lines))
+            self._read_block(lines)
 
     def finish(self) -> None:
         """No more bytes will come, so the open line is whole."""
@@ -78,6 +78,7 @@ class Parser:
         return trial._builder.job(following=following)
 
     def _read_block(self, data: bytes) -> None:
+        data = with_plain_spaces(without_colours(data))
         hits = Hits(self._scanner, data, sparse=not self._after_tool_line)
         position = 0
         while position < len(data):

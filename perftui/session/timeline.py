@@ -59,7 +59,11 @@ class Timeline:
             [
                 *(("phase", bar.line, bar.name) for run in runs for bar in run.progress[:8]),
                 *(("run", run.first_line, run.name) for run in runs),
-                *(("finding", finding.line, finding.id) for finding in findings[:_MOST_MARKS] if finding.line),
+                *(
+                    ("finding", finding.line, finding.id)
+                    for finding in findings[:_MOST_MARKS]
+                    if finding.line and finding.severity != "info"
+                ),
             ]
         )
         return tuple(Mark(kind, self.position(self._near(line)), label) for kind, line, label in places)

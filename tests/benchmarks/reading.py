@@ -25,6 +25,9 @@ def measure(scratch):
             yield Figure(f"{name}: time against lnav's", ours.seconds / peer.seconds, "x", ratio)
         yield from _growth(scratch, command, kind, size, ours)
     log = made_log(scratch, "ordinary", 1000)
+    (scratch / "hyperscan.py").write_text("raise ImportError")
+    plain = cost([PERFTUI, "report", log], 1, env={**os.environ, "PYTHONPATH": str(scratch)})
+    yield Figure("`report` on `ordinary 1000` without hyperscan", plain.seconds, "s")
     # grep stops at the first match if its output is /dev/null.
     yield Figure("`grep -c` on `ordinary 1000`", cost(["sh", "-c", 'grep -c OMP: "$0" | cat', log]).seconds, "s")
 

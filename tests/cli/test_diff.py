@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.results.made import HEAT, nsys_log, write
-from tests.support import perftui
+from tests.support import bindings, perftui
 
 
 def run(name, seconds, cpus=(0, 1), pid=100):
@@ -95,3 +95,14 @@ def test_a_wrong_call_gets_one_line(diff, arguments, cause):
     done = diff(*arguments)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr
+
+
+def test_a_fix_that_leaves_one_thread_a_rank_shows_with_the_recorded_times(tmp_path):
+    ranks = "[n01:7] MCW rank 0 bound to socket 0[core 0[hwt 0]]: [B/.]\n"
+    ranks += "[n01:7] MCW rank 1 bound to socket 0[core 1[hwt 0]]: [./B]\n"
+    threads = bindings(10, [0, 0]).replace("OMP: ", "OMP: host n01 ")
+    for name, output in (("before", ranks + threads), ("after", ranks)):
+        launched = perftui("run", "--log", name, "--", "sh", "-c", "sleep 0.1; cat", input=output, cwd=tmp_path)
+        assert ("OMP_NUM_THREADS=1: the host has only 2 CPUs" in launched.stderr) == (name == "before")
+    shown = perftui("diff", "before", "after", cwd=tmp_path).stdout
+    assert all(part in shown for part in ("wall time", "in A, 2 threads", "only A shows its threads"))

@@ -36,6 +36,7 @@ SAVED_AS = {
     "ci timestamps": each_line(lambda line: b"2026-03-04T10:11:12.1234567Z " + line),
     "ts": each_line(lambda line: b"Mar 04 10:11:12 " + line),
     "colour": lambda data: re.sub(rb"(OMP|real|Generated|MAQAO)", rb"\033[01;31m\033[K\1\033[m\033[K", data),
+    "no-break spaces": lambda data: data.replace(b" ", "\u00a0".encode()),
     "frames split by spaces": lambda data: data.replace(b"\r", b" "),
 }
 

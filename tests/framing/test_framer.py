@@ -32,6 +32,7 @@ def test_rank_labels():
     assert split_labels(" 3:   text ", 7) == [Line("text", 7, 2, 3)]
     assert split_labels("[0] [0] a [0] b[1] c", 1) == [Line("a b", 1, 0, 0), Line("c", 1, 0, 1)]
     assert split_labels("[1,2][n01:55]<stdout>: a", 1) == [Line("a", 1, 0, 2, "n01", 55)]
+    assert split_labels("[4]<stdout>: a", 1) == [Line("a", 1, 0, 4)]
     assert split_labels("x[0] = 1: no label", 1) == [Line("x[0] = 1: no label", 1)]
 
 
@@ -39,4 +40,5 @@ def test_timestamps():
     for stamp in ("2026-03-04T10:11:12.1234567Z ", "Mar  4 10:11:12 ", "[10:11:12] ", "1772619072.123 "):
         assert strip_timestamp(stamp + "  text") == "  text"
     assert strip_timestamp("Fri Dec 25 02:58:58 2026[1,0]<stdout>:a") == "[1,0]<stdout>:a"
+    assert strip_timestamp("Fri Dec 25 02:58:58 2026<stdout>:a") == "a"
     assert strip_timestamp("10:11:12pm lunch") == "10:11:12pm lunch"

@@ -67,6 +67,7 @@ def test_shuffled_lines_of_all_tools_give_one_model_and_no_bug():
 def test_both_scanners_give_the_same_model(monkeypatch, hyperscan):
     expected = comparable(parse(DEMO.read_bytes()))
     monkeypatch.setattr(anchors, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(anchors, "_WORTH_SIFTING", 0)
     if not hyperscan:
         monkeypatch.setitem(sys.modules, "hyperscan", None)
     anchors._compile.cache_clear()
@@ -134,5 +135,8 @@ def test_a_bug_in_a_format_is_shown_and_survived():
     ]
 
 
-def test_a_pasted_topology_holds_for_the_later_runs_of_its_log():
-    assert {run.placement.topologies[0].cpus for run in parse(DEMO.read_bytes()).runs[1:]} == {64}
+def test_a_pasted_topology_holds_for_later_runs_that_show_none_of_their_own():
+    lscpu = "# CPU,Core,Socket,Node\n" + "".join(f"{cpu},{cpu},0,0\n" for cpu in range(8))
+    own = "".join(f"OMP: Info #171: KMP_AFFINITY: OS proc {cpu} maps to socket 0 core {cpu}\n" for cpu in range(2))
+    job = parse(lscpu + "".join(start + bindings(10, [0]) + nsys_run("case") for start in ("", "", own)))
+    assert [[topology.cpus for topology in run.placement.topologies] for run in job.runs] == [[8], [8], [2]]

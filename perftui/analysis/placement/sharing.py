@@ -9,6 +9,7 @@ from perftui.analysis.placement.matching import seat
 from perftui.analysis.placement.words import LAUNCHERS, PIN_THREADS, SHOW_HOSTS, named, numbered, on, which, whose
 from perftui.model.cpus import CpuMask, union
 from perftui.model.placement import PROBES, Rank, Thread
+from perftui.units import count
 
 # No processor has more hardware threads in a core.
 _MOST_SMT = 8
@@ -45,6 +46,9 @@ def _within_process(host: Host, process: Process, crowded: CpuMask, setting: Set
     given = rank_width(launched) if launched else setting.rank_width
     if launcher and given is not None and given < wanted:
         advice = f"Give each {launcher.unit} {wanted} CPUs: {launcher.widen.format(n=wanted)}"
+        cpus = host.topology and host.topology.scope == "machine" and host.topology.cpus
+        if cpus and wanted * len(host.ranks) > cpus:
+            advice = f"Set OMP_NUM_THREADS={given}: the host has only {count(cpus, 'CPU')} for its {launcher.unit}s"
     elif given is not None or used.bit_count() >= wanted:
         advice = f"Spread the threads: {PIN_THREADS}, and unset KMP_AFFINITY and GOMP_CPU_AFFINITY"
     elif used.bit_count() > 1:

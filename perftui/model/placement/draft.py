@@ -58,7 +58,7 @@ class PlacementDraft:
         self._state = _State()
         self._shared = False
         if previous:
-            self._state.maps.listings.update(previous._state.maps.listings)
+            self._state.maps = previous._state.maps.for_next_run()
 
     def absorb(self, event: PlacementEvent) -> RunOverflowed | None:
         """Take what belongs to this run. What is returned belongs to the next one."""

@@ -11,7 +11,9 @@ from perftui.model.topology import Spot, Topology, numbered
 
 @dataclass
 class MachineMaps:
-    listings: dict[str | None, tuple[str, ...]] = field(default_factory=dict)
+    # What earlier runs pasted. It holds only for a run that shows no machine of its own, which may be another.
+    _inherited: dict[str | None, tuple[str, ...]] = field(default_factory=dict)
+    _listings: dict[str | None, tuple[str, ...]] = field(default_factory=dict)
     _totals: dict[str | None, Topology] = field(default_factory=dict)
     _spots: dict[tuple[str | None, int], Spot] = field(default_factory=dict)
     _allowed: set[tuple[str | None, CpuMask]] = field(default_factory=set)
@@ -23,7 +25,7 @@ class MachineMaps:
         if isinstance(event, TopologyFound):
             self._totals[event.topology.host] = event.topology
         elif isinstance(event, MachineListed):
-            self.listings[event.host] = event.lines
+            self._listings[event.host] = event.lines
         elif isinstance(event, CpusAllowed):
             self._allowed.add((event.host, event.cpus))
         elif self._spots.setdefault((event.host, event.spot.number), event.spot) != event.spot:
@@ -31,13 +33,16 @@ class MachineMaps:
         self._built = None
 
     def copy(self) -> "MachineMaps":
-        parts = (self.listings.copy(), self._totals.copy(), self._spots.copy(), self._allowed.copy())
-        return MachineMaps(*parts, self._contradicted.copy(), self._built)
+        parts = (self._listings.copy(), self._totals.copy(), self._spots.copy(), self._allowed.copy())
+        return MachineMaps(self._inherited, *parts, self._contradicted.copy(), self._built)
+
+    def for_next_run(self) -> "MachineMaps":
+        return MachineMaps({**self._inherited, **self._listings})
 
     def topologies(self) -> tuple[Topology, ...]:
         if self._built is None:
             found = {**self._totals, **self._mapped()}
-            for host, lines in self.listings.items():
+            for host, lines in (self._listings or ({} if found else self._inherited)).items():
                 machine = _listed(lines, host)
                 # A runtime's map may be all that tells which CPUs are siblings.
                 if machine and (machine.core_masks or not (host in found and found[host].core_masks)):

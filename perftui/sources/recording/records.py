@@ -98,6 +98,7 @@ class Decoder:
     def __init__(self) -> None:
         self._origin = 0.0
         self._samples = SampleDecoder()
+        self._launched_at: float | None = None
 
     def decode(self, line: bytes) -> Record | None:
         """None for a kind that a later release added. Raises DamagedError."""
@@ -122,6 +123,7 @@ class Decoder:
             case "check":
                 return Check(whole(body["size"]), whole(body["crc32"]))
             case "job":
+                self._launched_at = time
                 leader, keeper = maybe(_identity, body["leader"]), maybe(_identity, body["keeper"])
                 return Launched(text(body["host"]), whole(body["pid"]), leader, keeper)
             case "topology":
@@ -129,7 +131,8 @@ class Decoder:
             case "trouble":
                 return Trouble(text(body))
             case "exit":
-                return JobEnded(maybe(whole, body["status"]), maybe(text, body["failure"]))
+                lasted = None if self._launched_at is None else round(time - self._launched_at, 3)
+                return JobEnded(maybe(whole, body["status"]), maybe(text, body["failure"]), lasted)
         return None
 
 

@@ -10,6 +10,7 @@ from perftui.ui.panes.prose import FENCE, close_bold, looks_like_markdown, prose
 
 # A cell may take this many raw bytes: wide characters, colour codes and prefixes.
 _BYTES_PER_CELL = 4
+_TELLING_BYTES = 4096
 
 
 def text_rows(runs: tuple[Run, ...], width: int, at_most: int) -> int:
@@ -51,7 +52,8 @@ class TextPane(Scroller):
         facts = [spelling.format(run.metrics[key]) for key, spelling in rates if run and key in run.metrics]
         if self._held:
             facts.append("scrolled back: End follows")
-        set_titles(self, "Generated text" if run and run.generated else "Output", " · ".join(facts))
+        generated = run and (run.generated or looks_like_markdown(run.output.recent(_TELLING_BYTES)))
+        set_titles(self, "Generated text" if generated else "Output", " · ".join(facts))
 
     def action_move(self, lines: int) -> None:
         width, height = self.size
