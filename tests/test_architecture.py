@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 # A package may import those on its own row and above it.
 LAYERS = [
-    {"errors", "files", "limits", "units", "version"},
+    {"errors", "files", "limits", "patterns", "units", "version"},
     {"framing"},
     {"model", "settings"},
     {"formats", "analysis", "results", "live"},

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from perftui.model.findings import Finding, Severity
 from perftui.model.placement import short_host
 from perftui.model.run import Artifact, Notice, NoticeKind, ProcessCount, Run
+from perftui.patterns import lazy
 from perftui.units import count
 
 _HEADLINE_WIDTH = 110
 _TOOL_NAMES = {"maqao": "MAQAO", "nsys": "nsys"}
-_TEMPORARY_REPORT = re.compile(r"(?:^|/)nsys-report-[0-9a-f-]{4,19}\.(?:nsys-rep|qdrep)$")
+_TEMPORARY_REPORT = lazy(r"(?:^|/)nsys-report-[0-9a-f-]{4,19}\.(?:nsys-rep|qdrep)$")
 # Pids, ranks, hosts and paths: what differs when several processes give one warning.
-_PARTICULARS = re.compile(r"[^\s\d/]{0,64}[\d/]\S*")
-_SIGNAL = re.compile(r"(?:signal:?\s|Signal: [\w ]{1,30}\()(\d{1,2})\b", re.IGNORECASE)
+_PARTICULARS = lazy(r"[^\s\d/]{0,64}[\d/]\S*")
+_SIGNAL = lazy(r"(?:signal:?\s|Signal: [\w ]{1,30}\()(\d{1,2})\b", re.IGNORECASE)
 _UNIQUE_NAME = "nsys profile -o report-%h-%p, or %q{SLURM_PROCID} or %q{OMPI_COMM_WORLD_RANK} in the name"
 
 # The cause that explains the others comes first: after a time limit, tasks are also "Terminated".
@@ -66,10 +67,10 @@ _AFTERMATHS = (
         "SIGKILL often comes from the out-of-memory killer: see dmesg, or `sacct -j JOBID -o maxrss`",
     ),
 )
-_OWN_FAULT = re.compile(
+_OWN_FAULT = lazy(
     r"(?i:exit code:? {1,8}(?!137|143|9\b|15\b))\d|MPI_|Abort\(|\bAborted\b|SIGABRT|Floating point exception|execvp"
 )
-_TOLD = re.compile("|".join((_OWN_FAULT.pattern, *(f"(?i:{pattern})" for pattern, _, _ in _AFTERMATHS))))
+_TOLD = lazy("|".join((_OWN_FAULT.pattern, *(f"(?i:{pattern})" for pattern, _, _ in _AFTERMATHS))))
 _WARNING_ADVICE = (
     ("perf_event_paranoid", "Ask an administrator to set kernel.perf_event_paranoid=1"),
     ("Run too short", "Profile a longer run, or use sampling-rate=high"),

@@ -1,6 +1,7 @@
 """Finds the command in the arguments, and builds that command's parser alone."""
 
 import argparse
+import gc
 import importlib
 import os
 from collections.abc import Sequence
@@ -52,7 +53,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def command_parser(name: str) -> tuple[ModuleType, argparse.ArgumentParser]:
+    # Modules live for ever, so walking their objects, now or later, only costs time.
+    gc.disable()
     command = importlib.import_module(f"perftui.cli.{name}")
+    gc.freeze()
+    gc.enable()
     summary, _, details = (command.__doc__ or "").partition("\n")
     parser = _Parser(
         prog=f"perftui {name}",

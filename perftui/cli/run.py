@@ -68,7 +68,7 @@ def _watch(start: Callable[[], KeptJob], args: argparse.Namespace) -> int:
 def _pass_through(start: Callable[[], KeptJob], args: argparse.Namespace) -> int:
     open_session(Source(), args, follow=False, interactive=False).close()  # as above, for the options
     job = stand_in(start)
-    from perftui.report.text import finding_lines
+    from perftui.report.findings import finding_lines
 
     try:
         view = read_source(job.log if job.log != "-" else "./-", args)

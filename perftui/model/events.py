@@ -6,10 +6,19 @@ from perftui.model.run import Hotspot, NoticeKind, Timing, Transfer
 
 
 class Event:
-    """Base of all events."""
+    """Base of all events. It compares and prints them, since generating that for each would slow every start."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{tuple(vars(self).values())}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunBegan(Event):
     """A line that a tool prints once at the start of each execution; `marker` says which.
 
@@ -20,14 +29,14 @@ class RunBegan(Event):
     closes: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Named(Event):
     """The program's or experiment's name, for a run that writes no report."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CollectionBegan(Event):
     """A profiler is at work. One collection may announce itself in several `step`s, or skip some.
 
@@ -41,7 +50,7 @@ class CollectionBegan(Event):
     doubtful: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CollectionEnded(Event):
     """Closes one collection of the tool, or `every` one."""
 
@@ -49,25 +58,25 @@ class CollectionEnded(Event):
     every: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ProgramEnded(Event):
     """The program's own closing lines, or word from its shell or launcher that it is gone."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ReportRead(Event):
     """What follows is taken from the finished report that has this stem."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ProcessesCounted(Event):
     host: str
     processes: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Progress(Event):
     """A frame of a bar, or a phase if it has no `percent`. `own` marks the program's, not a profiler's.
 
@@ -82,7 +91,7 @@ class Progress(Event):
     key: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ArtifactWritten(Event):
     """`name` is what to call the run. A fast path that reads several lines says how many `lines_down` this one is."""
 
@@ -92,12 +101,12 @@ class ArtifactWritten(Event):
     lines_down: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CommandOffered(Event):
     command: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Timed(Event):
     """A `time` block, or a later line of it if it `continues`."""
 
@@ -105,23 +114,23 @@ class Timed(Event):
     continues: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GenerationBegan(Event):
     """From here the output is prompt and generation; what came before was the loader's."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GenerationEnded(Event):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Measured(Event):
     name: str
     value: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class HotspotFound(Event):
     """`table` differs from one table to the next: ranks print one each."""
 
@@ -129,14 +138,14 @@ class HotspotFound(Event):
     table: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TransferMeasured(Event):
     """Size and time may come in separate events."""
 
     transfer: Transfer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Noticed(Event):
     """A warning or failure, or a later line of the tool's last one if it `continues`."""
 
@@ -157,18 +166,18 @@ class JobEnded(Event):
     seconds: float | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Noted(Event):
     """A remark on perftui's own reading, such as a mask that makes no sense."""
 
     message: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RulerClaimed(Event):
     """If the output ends in a row of dashes or stars, that was the top of this tool's message."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class KeptAsText(Event):
     """The line is the program's output too, whatever else it means."""

@@ -8,16 +8,17 @@ from itertools import islice, pairwise, takewhile
 from perftui import limits
 from perftui.model.cpus import CpuMask, cpus_in, parse_cpus, union
 from perftui.model.topology import Spot, Topology, numbered
+from perftui.patterns import lazy
 
-FIELD = re.compile(r"([^:：]{1,80})[:：](.*)")
-TABLE_HEADER = re.compile(
+FIELD = lazy(r"([^:：]{1,80})[:：](.*)")
+TABLE_HEADER = lazy(
     r'"?(?:#\s?)?(?=.{0,200}\b(?:core|socket|node)\b)[\w,:; \t"]{0,200}\bcpu\b[\w,:; \t%"]{0,200}$', re.I
 )
-TABLE_ROW = re.compile(r'(?=[,;"]{0,9}[\d-])(?:[\d,;:. \t"-]|\b[^\W\d]{1,8}\b){1,200}')
+TABLE_ROW = lazy(r'(?=[,;"]{0,9}[\d-])(?:[\d,;:. \t"-]|\b[^\W\d]{1,8}\b){1,200}')
 
-_BARE_ROW = re.compile(r"(?:\d{1,6},){3}\d{0,6},,[\d,:]{1,80}")
+_BARE_ROW = lazy(r"(?:\d{1,6},){3}\d{0,6},,[\d,:]{1,80}")
 _MOST_HEADERS = 8
-_INTEGER = re.compile(r"\d{1,6}", re.ASCII)
+_INTEGER = lazy(r"\d{1,6}", re.ASCII)
 _Field = tuple[str, str]
 
 

@@ -11,8 +11,8 @@ from perftui.framing.sanitise import one_line
 from perftui.model.findings import Finding
 from perftui.model.placement.packed import column
 from perftui.model.run import Run
+from perftui.report.findings import finding_lines, note_line
 from perftui.report.json import SCHEMA, finding_json
-from perftui.report.text import finding_lines, note_line
 from perftui.session.view import View
 from perftui.units import count
 

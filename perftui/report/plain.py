@@ -6,7 +6,8 @@ from dataclasses import replace
 from perftui.analysis.placement import placement_summary
 from perftui.framing.sanitise import one_line
 from perftui.model.run import Note, Run
-from perftui.report.text import bar_line, finding_lines, note_line, outcome_lines
+from perftui.report.findings import finding_lines, note_line
+from perftui.report.text import bar_line, outcome_lines
 from perftui.session.view import View
 
 _PERCENT_STEP = 25

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from perftui import units
 from perftui.analysis.measures import RATE_LABELS
 from perftui.analysis.placement import placement_summary
-from perftui.framing.sanitise import clean, one_line
-from perftui.model.findings import SEVERITIES, Finding
+from perftui.framing.sanitise import one_line
+from perftui.model.findings import SEVERITIES
 from perftui.model.output import Output
-from perftui.model.run import Bar, Note, Run
+from perftui.model.run import Bar, Run
+from perftui.report.findings import finding_lines, note_line
 from perftui.report.grid import grid_text
 from perftui.session.view import View
 
@@ -44,17 +45,6 @@ def render_text(view: View, *, width: int = 100, ascii: bool = False) -> Iterato
     for title, lines in sections.items():
         if lines:
             yield "\n".join(["", title, *lines]) + "\n"
-
-
-def finding_lines(finding: Finding) -> list[str]:
-    first, *more = clean(finding.message).split("\n")
-    place = f"run {finding.run}" + (f", line {finding.source_line}" if finding.source_line else "")
-    advice = [f"fix: {one_line(finding.advice)}"] if finding.advice else []
-    return [f"{finding.severity} {finding.id} ({place}): {first}", *("  " + line for line in [*more, *advice])]
-
-
-def note_line(note: Note) -> str:
-    return one_line(note.message) + (f" (line {note.line})" if note.line else "")
 
 
 def bar_line(bar: Bar) -> str:

@@ -1,6 +1,7 @@
 """One source, watched. The source's thread feeds the model; another turns it into views at the screen's pace."""
 
 import contextlib
+import gc
 import threading
 import time
 from collections import deque
@@ -31,6 +32,7 @@ from perftui.sources.base import Chunk, Message, Opened, Preview, Remark, Source
 _FRAME_SECONDS = 0.04
 # While the screen has yet to take the last view, another is of little use.
 _UNREAD_SECONDS = 0.25
+_BULK_BYTES = 256 << 10
 _STALLED_AFTER = 3.0
 # Profilers go on writing result files after their last line; the looks for them thin out between these.
 _FIRST_LOOK, _RAREST_LOOK = 1.0, 60.0
@@ -191,6 +193,9 @@ class Session:
             pieces = reading.add(message)
             while self._add_piece(pieces) and not self._stop.is_set():
                 self._changed.set()
+            if self.options.interactive and len(message.data) > _BULK_BYTES and reading.share_read is not None:
+                # A long log's runs live on and hold no cycles. Collections that walked them would stall keys and seeks.
+                gc.freeze()
         else:
             with self._lock:
                 self._take(message, reading)

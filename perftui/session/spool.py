@@ -1,7 +1,6 @@
 """A private, nameless temporary file that gives way before the disk fills: the job may be using it too."""
 
 import os
-import tempfile
 
 from perftui import limits, units
 from perftui.errors import describe
@@ -35,6 +34,8 @@ class Spool:
 
     def _write(self, data: bytes) -> None:
         if self._descriptor < 0:
+            import tempfile
+
             with tempfile.TemporaryFile(prefix="perftui-") as file:
                 self._descriptor = os.dup(file.fileno())
         room = os.fstatvfs(self._descriptor)

@@ -7,8 +7,9 @@ from perftui.formats.base import Block, Format, Reading, Rule
 from perftui.formats.binding.masks import HOST, NUMBER, THREAD_ID, keeps_bad_masks, thread_bound
 from perftui.framing.prefixes import Line
 from perftui.framing.sanitise import one_line
+from perftui.patterns import lazy
 
-_FIELD = re.compile(r"%%|%(?P<width>0?\.?\d{0,4})(?:\{(?P<long>\w{0,40})\}|(?P<short>.?))", re.ASCII | re.DOTALL)
+_FIELD = lazy(r"%%|%(?P<width>0?\.?\d{0,4})(?:\{(?P<long>\w{0,40})\}|(?P<short>.?))", re.ASCII | re.DOTALL)
 _SHORT_NAMES = {
     "team_num": "t",
     "num_teams": "T",

@@ -10,11 +10,12 @@ from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed
 from perftui.model.placement.events import CpuPlaced, CpusAllowed, TopologyFound
 from perftui.model.topology import Spot, Topology
+from perftui.patterns import lazy
 
 _ANCHORS = ("OMP: Info #", "KMP_AFFINITY: ")
 _INFO = r"(?:OMP: Info #\d{1,4}: (?:KMP|OMP|GOMP)_\w{1,40}: |KMP_AFFINITY: )"
-_LEVEL = re.compile(r"([A-Za-z][\w ]{0,20}?) (\d{1,10})\b", re.ASCII)
-_FACTOR = re.compile(r"(?:^| x )(\d{1,5}) ([A-Za-z]{1,20})", re.ASCII)
+_LEVEL = lazy(r"([A-Za-z][\w ]{0,20}?) (\d{1,10})\b", re.ASCII)
+_FACTOR = lazy(r"(?:^| x )(\d{1,5}) ([A-Za-z]{1,20})", re.ASCII)
 
 
 class Kmp(Format):

@@ -7,6 +7,7 @@ from perftui.framing.prefixes import Line
 from perftui.model.events import KeptAsText
 from perftui.model.lscpu import FIELD, TABLE_HEADER, TABLE_ROW
 from perftui.model.placement.events import MachineListed
+from perftui.patterns import lazy
 
 _FIRST_KEYS = (
     "Architecture",
@@ -19,7 +20,7 @@ _FIRST_KEYS = (
     "アーキテクチャ",
 )
 _MACHINE = r"(?:x86_64|i.86|aarch64|ppc64|s390|riscv|arm)\w{0,8}"
-_COUNT = re.compile(r"[:：]\s{0,80}(?:\d{1,6}|-)$")
+_COUNT = lazy(r"[:：]\s{0,80}(?:\d{1,6}|-)$")
 _MOST_ROWS = 8200
 _MOST_FIELDS = 300
 _WIDEST = 8000

@@ -12,6 +12,7 @@ from perftui.model.placement import Rank
 from perftui.model.placement.events import RankBound, TopologyFound
 from perftui.model.run import NoticeKind
 from perftui.model.topology import Topology
+from perftui.patterns import lazy
 
 _RANK = rf"\[(?P<host>{HOST}):(?P<printer>{NUMBER})\] (?:MCW rank|Rank) (?P<rank>{NUMBER})"
 # Up to version 4: a list of cores, cut short if long, then a picture of the machine. From 5: package[0][core:L0-3].
@@ -19,7 +20,7 @@ _PLACE = (
     r"(?:socket [\w\[\] ,-]{0,4096}: ?(?P<picture>(?:\[[B./]*\])+)"
     r"|(?P<packages>(?:(?:package|socket)\[\d{1,5}\]\[(?:core|hwt):[LP\d,-]*\][ ,]?)+))"
 )
-_PACKAGE = re.compile(r"(core|hwt):([LP\d,-]*)")
+_PACKAGE = lazy(r"(core|hwt):([LP\d,-]*)")
 _REFUSALS = (
     "There are not enough slots available in the system",
     "A request was made to bind to that would result in binding more",

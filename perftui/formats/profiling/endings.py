@@ -7,6 +7,7 @@ from perftui.formats.base import Format, Reading, rule
 from perftui.formats.mentions import is_mentioned, is_quoted
 from perftui.framing.prefixes import Line
 from perftui.model.events import Event, KeptAsText, Noticed, ProgramEnded, RulerClaimed
+from perftui.patterns import lazy
 
 _STEPD = r"(?:slurmstepd[\w.-]{0,255}: |\[\d{4}-[\dT:.-]{10,30}\] )?error: "
 # Not "Terminated": that is how a script stops its own helpers.
@@ -27,16 +28,16 @@ _ZSH_DEATH = (
     "segmentation fault|bus error|abort|IOT instruction|killed|illegal hardware instruction|floating point exception"
 )
 _CANCELLED = r"(?:JOB|STEP) \S{1,40} (?:ON \S{1,255} )?CANCELLED AT .{1,200}?"
-_FATAL_SRUN = re.compile(
+_FATAL_SRUN = lazy(
     r"\S{1,255}: tasks? [\d,-]{1,2000}: |Unable to (?:create step|allocate resources)"
     r"|Application launch failed|Node failure"
 )
 _MPIRUN = r"(?:mpirun|mpiexec|prterun|orterun)[\w.]{0,20}"
-_EXIT_CODE = re.compile(r"(?:Exited with exit code|Exit code:|EXIT CODE:) {1,8}(\d{1,3})$")
+_EXIT_CODE = lazy(r"(?:Exited with exit code|Exit code:|EXIT CODE:) {1,8}(\d{1,3})$")
 _PROCESS = r"\[[\w.-]{1,255}:\d{1,10}\]"
-_VERDICT = re.compile(r"Exit code: |EXIT CODE: |KILLED BY SIGNAL: ")
-_RULER = re.compile(r"-{74}$|={83}$")
-_KILLED_AFTER = re.compile(r"\d{1,9} total process(?:es)? (?:killed|failed)")
+_VERDICT = lazy(r"Exit code: |EXIT CODE: |KILLED BY SIGNAL: ")
+_RULER = lazy(r"-{74}$|={83}$")
+_KILLED_AFTER = lazy(r"\d{1,9} total process(?:es)? (?:killed|failed)")
 # The longest of mpirun's boxes has about thirty lines.
 _BOX_LINES = 40
 

@@ -19,6 +19,7 @@ from perftui.model.events import (
     Progress,
     RunBegan,
 )
+from perftui.patterns import lazy
 
 PROMPT_RATE = "prompt_tokens_per_s"
 RATE = "tokens_per_s"
@@ -30,16 +31,16 @@ _STAMP = r"\d{1,5}\.\d\d\.\d{3}\.\d{3} [IWD]"
 _LOG = rf"(?:{_STAMP} )?"
 _NUMBER = r"\d{1,12}(?:[.,]\d{1,6})?"
 _TIMERS = r"(?:llama_print_timings|llama_perf_(?:sampler|context)_print|common_perf_print):"
-_STAMPED = re.compile(rf"{_STAMP}(?: |$)")
-_NOISE = re.compile(
+_STAMPED = lazy(rf"{_STAMP}(?: |$)")
+_NOISE = lazy(
     r"(?:~?(?:llama|llm|ggml|gguf|common|clip)_\w{1,60}|print_info|load|load_tensors|load_backend|init_tokenizer|main"
     r"|system_info|sampling|sampling order|sampler \w{1,8}|graph_reserve|sched_reserve|create_tensor|set_abort_callback"
     r"|Device \d{1,2}):|\.{3,}$|(?:repeat_last_n|dry_multiplier|top_k|mirostat) = |CFG -> |Log end$"
     r"|build: [0-9a-f]{7,12} \(\d{1,6}\)$"
 )
-_INTERACTIVE = re.compile(r"== Running in interactive mode|- (?:Press|To return|If you want|Not using system)")
-_TROUBLE = re.compile(r"error|failed", re.IGNORECASE)
-_TIMING = re.compile(
+_INTERACTIVE = lazy(r"== Running in interactive mode|- (?:Press|To return|If you want|Not using system)")
+_TROUBLE = lazy(r"error|failed", re.IGNORECASE)
+_TIMING = lazy(
     rf"(prompt eval|eval) time = {{1,16}}({_NUMBER}) ms / {{1,16}}(\d{{1,9}}) (?:runs|tokens)"
     rf"(?:.{{1,60}} ({_NUMBER}) tokens per second)?"
 )

@@ -8,12 +8,13 @@ from perftui.formats.profiling.llama import PROMPT_RATE, RATE
 from perftui.formats.profiling.numbers import decimal
 from perftui.framing.prefixes import Line
 from perftui.model.events import Event, Measured, Named, ProgramEnded, Progress, RunBegan
+from perftui.patterns import lazy
 
 _NAME = Named("llama-bench")
-_RATE = re.compile(r"(\d{1,9}[.,]\d{1,4}) ± ")
-_RULE = re.compile(r"\| ?:?-[-:| ]*$")
-_BUILD = re.compile(r"build: \w{1,12} \(\d{1,6}\)$")
-_NOT_A_NAME = re.compile(r"[^a-z0-9]+")
+_RATE = lazy(r"(\d{1,9}[.,]\d{1,4}) ± ")
+_RULE = lazy(r"\| ?:?-[-:| ]*$")
+_BUILD = lazy(r"build: \w{1,12} \(\d{1,6}\)$")
+_NOT_A_NAME = lazy(r"[^a-z0-9]+")
 # These follow from the model.
 _NOT_SETTINGS = ("size", "params", "test", "t/s")
 _PATIENCE = 3

@@ -16,6 +16,7 @@ from perftui.model.events import (
     Progress,
 )
 from perftui.model.run import NoticeKind
+from perftui.patterns import lazy
 
 TOOL = "maqao"
 
@@ -34,23 +35,23 @@ _PHASES = (
     ("analyzing", Progress("analyse")),
 )
 _OTHER_PHASES = ("process finished", "finished collect step")
-_INSTANCES = re.compile(r"Detected (\d{1,9}) Lprof instances in ([^\s:]{1,255}?)(?::|\.?$)")
-_REMARK = re.compile(r'"[\w-]{1,40}" not supported on |Callchains info will be incomplete|To get MPI/OMP ranks')
+_INSTANCES = lazy(r"Detected (\d{1,9}) Lprof instances in ([^\s:]{1,255}?)(?::|\.?$)")
+_REMARK = lazy(r'"[\w-]{1,40}" not supported on |Callchains info will be incomplete|To get MPI/OMP ranks')
 # Before 2026 nothing but its words tells a message from a bullet in a program's Markdown.
-_KNOWN = re.compile(
+_KNOWN = lazy(
     r"Selecting the '[\w-]{1,40}' engine|perf-events|[Ll][Pp]rof\b|MAQAO|Run too short|Restricted access to kernel"
     r"|'no-perf' engine|^[a-z-]{1,40} is deprecated, use |ELF binary|for disassembly|Unable to disassemble"
     r"|sampling-rate|-fno-omit-frame-pointer"
 )
-_SECOND_LINE = re.compile(
+_SECOND_LINE = lazy(
     r"If this is incorrect|(?:Try|Rerun|Please|Consider|Use|See|or|sudo) |To (?:persist|make|get|force|see|disable) "
 )
-_LAST_LINE = re.compile(r"If this is incorrect|=1 allows both|.{0,80}kptr_restrict=0 >> ")
+_LAST_LINE = lazy(r"If this is incorrect|=1 allows both|.{0,80}kptr_restrict=0 >> ")
 _MESSAGE_LINES = 12
-_TABLE_FRAME = re.compile(r"#{20,}$|# {1,9}LEVEL {1,9}\|")
-_TABLE_ROW = re.compile(r"# {1,4}(?:Functions|Loops) {1,9}\| {1,4}[\w-]{1,20} {1,9}\| {1,4}(\S.{0,8200})")
-_OPTIONS = re.compile(r"\S{1,4096} lprof(?: -\w{1,4}){1,4}")
-_RUN_FOLDER = re.compile(r"lprof(?:_npsu)?(?:_run_(\d{1,6}))?$")
+_TABLE_FRAME = lazy(r"#{20,}$|# {1,9}LEVEL {1,9}\|")
+_TABLE_ROW = lazy(r"# {1,4}(?:Functions|Loops) {1,9}\| {1,4}[\w-]{1,20} {1,9}\| {1,4}(\S.{0,8200})")
+_OPTIONS = lazy(r"\S{1,4096} lprof(?: -\w{1,4}){1,4}")
+_RUN_FOLDER = lazy(r"lprof(?:_npsu)?(?:_run_(\d{1,6}))?$")
 
 
 def experiment_name(path: str) -> str:

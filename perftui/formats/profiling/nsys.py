@@ -18,6 +18,7 @@ from perftui.model.events import (
     RunBegan,
 )
 from perftui.model.run import NoticeKind
+from perftui.patterns import lazy
 
 TOOL = "nsys"
 
@@ -30,17 +31,17 @@ _SUFFIX = "|".join((*_REPORTS, *_EXPORTS))
 _STAGE = r"\[(\d\d?)/(\d\d?)\] \[={0,28}(100|\d\d?)% {0,28}\] "
 # A name ends at its suffix, since the next frame or another rank's line can follow at once.
 _FRAME = rf"{_STAGE}([^\[\]/]{{1,255}}\.(?:{_SUFFIX}))(?![a-z])"
-_FRAME_LINE = re.compile(_FRAME)
+_FRAME_LINE = lazy(_FRAME)
 _RAW_FRAME = rf"(?<!\n){_STAGE.replace('(', '(?:')}[\w%+,.=@-]{{1,240}}\.(?:nsys-rep|sqlite)[\r\n]"
 _GAUGE = r"={0,80}(100|\d\d?)% {0,80}\]"
-_BARE_BAR = re.compile(rf"\[{_GAUGE}$")
+_BARE_BAR = lazy(rf"\[{_GAUGE}$")
 # What is left of a frame when another rank's write, or a launcher's label, lands inside it.
 _DEBRIS = r"(?:[\]=\d% ]|events: \[){0,400}"
-_TORN = re.compile(
+_TORN = lazy(
     rf"(?=.{{0,100}}[=\]]|Exporting)(?:Exporting |\[\d\d?/\d\d?\] \[)?{_DEBRIS}(?:(?<=\] )\S{{1,255}}\.(?:{_SUFFIX}))?$"
 )
-_PATH = re.compile(rf"(?:/|[A-Za-z]:\\)(?:.{{0,4096}}[/\\])?([^/\\]{{1,255}})\.({_SUFFIX})$")
-_TEMPORARY = re.compile(r"nsys-report-[0-9a-f-]{4,19}$")
+_PATH = lazy(rf"(?:/|[A-Za-z]:\\)(?:.{{0,4096}}[/\\])?([^/\\]{{1,255}})\.({_SUFFIX})$")
+_TEMPORARY = lazy(r"nsys-report-[0-9a-f-]{4,19}$")
 _WARNINGS = (
     "CPU IP/backtrace sampling",
     "CPU context switch tracing",
@@ -56,10 +57,8 @@ _WARNINGS = (
     "used to store temporary files",
     "any of its children processes will be profiled",
 )
-_ADVICE = re.compile(r"Try the 'nsys status|Use `--force-overwrite|- CPU |Unable to retrieve the importer")
-_EXCEPTION = re.compile(
-    r"Import (?:Failed|error)|Importer error output|Dynamic exception|std::exception|\[(?:Quad|boost)"
-)
+_ADVICE = lazy(r"Try the 'nsys status|Use `--force-overwrite|- CPU |Unable to retrieve the importer")
+_EXCEPTION = lazy(r"Import (?:Failed|error)|Importer error output|Dynamic exception|std::exception|\[(?:Quad|boost)")
 _MESSAGE_LINES = 12
 # How many of other ranks' lines may come between an announcement and what it announces.
 _PATIENCE = 40

@@ -11,6 +11,7 @@ from perftui.formats.profiling.numbers import grouped
 from perftui.framing.prefixes import Line
 from perftui.model.events import HotspotFound, ReportRead, TransferMeasured
 from perftui.model.run import Hotspot, HotspotKind, Transfer
+from perftui.patterns import lazy
 
 _SECONDS = {
     "ns": 1e9,
@@ -26,17 +27,17 @@ _SECONDS = {
 }
 _BYTES = {"B": 1, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
-_COLUMN = re.compile(r"((?:Total Time|Num Calls|Event Type|[A-Z]\w{1,20}))(?: ?\(([^()]{1,8})\))?")
-_BORDER = re.compile(r"(?:\+-|--)[-+ ]*$")
-_OTHER_HEADER = re.compile(r"\((?:ns|[uμµm]s|s|sec|[kKMG]?i?B|%)\)|Page Faults")
-_TITLE = re.compile(r"\*\* .{1,100} \(([\w:=-]{1,80})\):$")
-_CSV_CELL = re.compile(r'"([^"]{0,64})",|([^,"]{0,64}),')
-_JSON_FIELD = re.compile(r'"([^"]{1,40})": "?(.*?)"?,?$')
-_GAP = re.compile(r" {2,}|\t")
-_SPACE = re.compile(r"[ \t]+")
-_COPY = re.compile(r"\[CUDA (?P<label>[\w -]{0,30}memcpy[\w -]{0,60})\]$")
-_DIRECTION = re.compile(r"\b([HDAP])(?:to|[a-z]{3,5}-to-)([HDAP])")
-_CUDA_CALL = re.compile(r"cu(?:da)?[A-Z]")
+_COLUMN = lazy(r"((?:Total Time|Num Calls|Event Type|[A-Z]\w{1,20}))(?: ?\(([^()]{1,8})\))?")
+_BORDER = lazy(r"(?:\+-|--)[-+ ]*$")
+_OTHER_HEADER = lazy(r"\((?:ns|[uμµm]s|s|sec|[kKMG]?i?B|%)\)|Page Faults")
+_TITLE = lazy(r"\*\* .{1,100} \(([\w:=-]{1,80})\):$")
+_CSV_CELL = lazy(r'"([^"]{0,64})",|([^,"]{0,64}),')
+_JSON_FIELD = lazy(r'"([^"]{1,40})": "?(.*?)"?,?$')
+_GAP = lazy(r" {2,}|\t")
+_SPACE = lazy(r"[ \t]+")
+_COPY = lazy(r"\[CUDA (?P<label>[\w -]{0,30}memcpy[\w -]{0,60})\]$")
+_DIRECTION = lazy(r"\b([HDAP])(?:to|[a-z]{3,5}-to-)([HDAP])")
+_CUDA_CALL = lazy(r"cu(?:da)?[A-Z]")
 # A table starts within this many lines of its announcement.
 _LEAD_IN = 2
 # Lines of other origin that may interrupt each open table.

@@ -1,8 +1,8 @@
 """Numbers as tools print them in any locale."""
 
-import re
+from perftui.patterns import lazy
 
-_NOT_NUMERIC = re.compile(r"[^0-9.,]")
+_NOT_NUMERIC = lazy(r"[^0-9.,]")
 
 
 def decimal(text: str) -> float:

@@ -7,11 +7,12 @@ from perftui.formats.base import Format, Reading, rule
 from perftui.formats.profiling.maqao import TOOL, experiment_name
 from perftui.framing.prefixes import Line
 from perftui.model.events import Named, Noticed, ProgramEnded, RulerClaimed, RunBegan
+from perftui.patterns import lazy
 
-_EXPERIMENT = re.compile(r'--xp=(?:"([^"]{1,4096})"|(\S{1,4096}))')
-_ROUTINE = re.compile(r"\S{0,4096} (?:oneview|OV|ov) |\S{0,4096}maqao|CPY: |Info: |\*{80}$")
+_EXPERIMENT = lazy(r'--xp=(?:"([^"]{1,4096})"|(\S{1,4096}))')
+_ROUTINE = lazy(r"\S{0,4096} (?:oneview|OV|ov) |\S{0,4096}maqao|CPY: |Info: |\*{80}$")
 # Before 2.19 the record of a good run just stops.
-_OLD_VERSION = re.compile(r"MAQAO 2\.(?:\d|1[0-8])\.")
+_OLD_VERSION = lazy(r"MAQAO 2\.(?:\d|1[0-8])\.")
 _MESSAGE_LINES = 8
 
 

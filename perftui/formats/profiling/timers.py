@@ -8,6 +8,7 @@ from perftui.formats.profiling.numbers import decimal
 from perftui.framing.prefixes import Line
 from perftui.model.events import Noticed, Timed
 from perftui.model.run import Timing
+from perftui.patterns import lazy
 
 _SECONDS = r"\d{1,9}[.,]\d{1,6}"
 _CLOCK = r"(?:\d{1,6}:){0,2}\d{1,9}(?:[.,]\d{1,6})?"
@@ -17,10 +18,10 @@ _BASH = r"\t\d{1,9}m\d\d?[.,]\d{3}s\n"
 _FISH = rf"({_SECONDS}) (micros|millis|secs|mins)"
 _FISH_UNITS = {"micros": 1e-6, "millis": 1e-3, "secs": 1.0, "mins": 60.0}
 
-_CPU_TIME = re.compile(rf"(user|sys)[ \t]{{1,16}}({_SHELL})$")
-_FISH_CPU_TIME = re.compile(rf"(usr|sys) time {{1,16}}{_FISH}")
-_VERBOSE_TIME = re.compile(rf"(User time|System time|Elapsed) \([\w ():]{{1,50}}\): ({_CLOCK})$")
-_VERBOSE_OTHER = re.compile(r"[A-Z][\w ()/]{4,50}: [\d?]{1,20}%?$")
+_CPU_TIME = lazy(rf"(user|sys)[ \t]{{1,16}}({_SHELL})$")
+_FISH_CPU_TIME = lazy(rf"(usr|sys) time {{1,16}}{_FISH}")
+_VERBOSE_TIME = lazy(rf"(User time|System time|Elapsed) \([\w ():]{{1,50}}\): ({_CLOCK})$")
+_VERBOSE_OTHER = lazy(r"[A-Z][\w ()/]{4,50}: [\d?]{1,20}%?$")
 _FIELDS = {"usr": "user", "User time": "user", "System time": "sys", "Elapsed": "real"}
 _VERBOSE_LINES = 22
 

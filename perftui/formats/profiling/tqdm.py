@@ -7,6 +7,7 @@ from typing import ClassVar
 from perftui.formats.base import Format, Reading, block, rule
 from perftui.framing.prefixes import Line
 from perftui.model.events import Event, Progress
+from perftui.patterns import lazy
 
 _AMOUNT = r"\d[\d.]{0,15}[kMGTPEZY]?"
 _ELAPSED = r"\[[\d:]{5,12}"
@@ -14,13 +15,13 @@ _GAUGE = r"(?P<percent>100|\d\d?)%\|[^|]{0,1000}\|"
 _LABEL = r"^(?:(?P<label>\S.{0,200}?):? {1,3})?"
 
 _BAR = rf"{_LABEL}{_GAUGE} {_AMOUNT}/(?P<total>{_AMOUNT}) {_ELAPSED}<[^\]]{{1,500}}\]"
-_BAR_LINE = re.compile(_BAR, re.ASCII)
+_BAR_LINE = lazy(_BAR, re.ASCII)
 # A frame between two others, whose label can be neither a timestamp nor a rank's.
 _RAW_FRAME = (
     r"(?<=\r)(?:[A-Za-z](?:[\w ./=(),-]|:(?= )){0,150}(?<= )| {0,2})(?:100|\d\d?)%\|[^|\]\x00-\x1f]{0,1000}\|"
     rf" {_AMOUNT}/{_AMOUNT} {_ELAPSED}<[\w ,./:=?+-]{{1,500}}\] {{0,200}}\r"
 )
-_STANDING = re.compile(r"(\d{1,3})%\|[^|]*\| [^/]*/(\S*)")
+_STANDING = lazy(r"(\d{1,3})%\|[^|]*\| [^/]*/(\S*)")
 
 
 class Tqdm(Format):

@@ -13,7 +13,7 @@ class PlacementEvent(Event):
     """Goes to the run's `PlacementDraft`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ThreadsBound(PlacementEvent):
     """Lines of one shape, in order. With `once`, the tool prints a thread once per execution: a repeat is a new run."""
 
@@ -21,7 +21,7 @@ class ThreadsBound(PlacementEvent):
     once: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RankBound(PlacementEvent):
     """A launcher announces a rank once in each `form`. `printed_by` is a pid that may be the rank's or its own."""
 
@@ -30,12 +30,12 @@ class RankBound(PlacementEvent):
     printed_by: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TopologyFound(PlacementEvent):
     topology: Topology
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class MachineListed(PlacementEvent):
     """The lines so far of a listing by lscpu. Nothing marks its end, so it is read only when it is needed."""
 
@@ -43,7 +43,7 @@ class MachineListed(PlacementEvent):
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CpuPlaced(PlacementEvent):
     """One line of a runtime's map of the CPUs that it may use."""
 
@@ -51,7 +51,7 @@ class CpuPlaced(PlacementEvent):
     spot: Spot
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CpusAllowed(PlacementEvent):
     """The CPUs that a runtime was started on, and so all that its map can cover."""
 
@@ -59,7 +59,7 @@ class CpusAllowed(PlacementEvent):
     cpus: CpuMask
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RunOverflowed(PlacementEvent):
     """What turned out to belong to the next run, which begins at `line`."""
 

@@ -7,10 +7,11 @@ from posixpath import basename, dirname, join
 from typing import NamedTuple
 
 from perftui.model.run import Run
+from perftui.patterns import lazy
 from perftui.results.reader import Reader
 
-_SAMPLES = re.compile(r"lprof(?:_npsu)?_run_(\d{1,6})|lprof_npsu", re.ASCII)
-_RUN = re.compile(r"run_(\d{1,6})", re.ASCII)
+_SAMPLES = lazy(r"lprof(?:_npsu)?_run_(\d{1,6})|lprof_npsu", re.ASCII)
+_RUN = lazy(r"run_(\d{1,6})", re.ASCII)
 _LOG_NAMES = ("lprof.log", "log.txt")
 
 

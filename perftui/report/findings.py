@@ -1,0 +1,16 @@
+"""Findings and notes as lines of text."""
+
+from perftui.framing.sanitise import clean, one_line
+from perftui.model.findings import Finding
+from perftui.model.run import Note
+
+
+def finding_lines(finding: Finding) -> list[str]:
+    first, *more = clean(finding.message).split("\n")
+    place = f"run {finding.run}" + (f", line {finding.source_line}" if finding.source_line else "")
+    advice = [f"fix: {one_line(finding.advice)}"] if finding.advice else []
+    return [f"{finding.severity} {finding.id} ({place}): {first}", *("  " + line for line in [*more, *advice])]
+
+
+def note_line(note: Note) -> str:
+    return one_line(note.message) + (f" (line {note.line})" if note.line else "")
