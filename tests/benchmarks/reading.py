@@ -4,7 +4,7 @@ import os
 import shutil
 
 from tests.benchmarks.harness import Figure, cost
-from tests.benchmarks.inputs import made_log
+from tests.benchmarks.inputs import bindings, made_log, nsys_run
 from tests.support import DEMO, PERFTUI
 
 # Command, input, size, the most times lnav's time, and the most megabytes.
@@ -13,7 +13,11 @@ CASES = [("report", "ordinary", 1000, 0.5, 100), ("report", "dense", 100, 8, 300
 
 def measure(scratch):
     yield Figure("`perftui --help`", cost([PERFTUI, "--help"], 9).seconds, "s", 0.2)
-    yield Figure("`check` on the demo's log", cost([PERFTUI, "check", DEMO], 9, statuses=(1,)).seconds, "s", 0.2)
+    (scratch / "small.log").write_text(bindings(1000) + nsys_run(1))
+    yield Figure(
+        "`check` on one run of 192 threads", cost([PERFTUI, "check", scratch / "small.log"], 21).seconds, "s", 0.2
+    )
+    yield Figure("`check` on the demo's six runs", cost([PERFTUI, "check", DEMO], 21, statuses=(1,)).seconds, "s", 0.2)
     for command, kind, size, ratio, megabytes in CASES:
         log, name = made_log(scratch, kind, size), f"`{command}` on `{kind} {size}`"
         ours = cost([PERFTUI, command, log])

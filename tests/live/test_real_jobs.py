@@ -92,7 +92,9 @@ def test_a_program_under_nsys_and_a_polite_stop(tmp_path, omp_work):
 def test_a_polite_stop_lets_every_rank_write_its_report(tmp_path, omp_work):
     env = {**MPI_AS_ROOT, "OMP_NUM_THREADS": "1", "TRUTH": tmp_path / "truth"}
     nsys = [need("nsys"), "profile", "-t", "osrt", "-o", f"{tmp_path}/rank%q{{OMPI_COMM_WORLD_RANK}}"]
-    command = with_env(env, need("mpirun"), "-np", 2, "--oversubscribe", *nsys, omp_work, "one", 90)
+    # nsys now and then fails to reach its agent at start-up, so the two do not start at once.
+    in_turn = ["sh", "-c", 'sleep $((OMPI_COMM_WORLD_RANK * 2)); exec "$@"', "sh"]
+    command = with_env(env, need("mpirun"), "-np", 2, "--oversubscribe", *in_turn, *nsys, omp_work, "one", 90)
     with launched(command, tmp_path / "log") as job:
         truth_of(tmp_path / "truth", 2)
         job.stop()
