@@ -31,7 +31,7 @@ from perftui.sources.base import Chunk, Message, Opened, Preview, Remark, Source
 
 _FRAME_SECONDS = 0.04
 # While the screen has yet to take the last view, another is of little use.
-_UNREAD_SECONDS = 0.25
+_UNREAD_SECONDS = 0.5
 _BULK_BYTES = 256 << 10
 _STALLED_AFTER = 3.0
 # Profilers go on writing result files after their last line; the looks for them thin out between these.

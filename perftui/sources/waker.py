@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 _QUIET_POLL = 0.25
-_BUSY_POLL = 0.05
+_BUSY_POLL = 0.08
 # Growth this often in a row makes polling cheaper than an event for every write.
 _BUSY_GAP, _BUSY_STREAK = 0.04, 5
 _BUSY_FOR = 1.0
