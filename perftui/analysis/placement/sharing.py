@@ -49,6 +49,7 @@ def _within_process(host: Host, process: Process, crowded: CpuMask, setting: Set
         cpus = host.topology and host.topology.scope == "machine" and host.topology.cpus
         if cpus and wanted * len(host.ranks) > cpus:
             advice = f"Set OMP_NUM_THREADS={given}: the host has only {count(cpus, 'CPU')} for its {launcher.unit}s"
+            advice += f". Or put fewer on it, with {launcher.widen.format(n=wanted)}"
     elif given is not None or used.bit_count() >= wanted:
         advice = f"Spread the threads: {PIN_THREADS}, and unset KMP_AFFINITY and GOMP_CPU_AFFINITY"
     elif used.bit_count() > 1:
