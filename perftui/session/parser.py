@@ -19,6 +19,7 @@ from perftui.framing.sanitise import clean, decode, whole_characters, with_plain
 from perftui.model.builder import JobBuilder
 from perftui.model.events import Event, KeptAsText, Progress
 from perftui.model.output import Wrapping
+from perftui.model.placement.cut import looks_cut
 from perftui.model.run import Job
 
 _FOLLOWING = attrgetter("following")
@@ -48,8 +49,14 @@ class Parser:
             self._read_block(lines)
 
     def finish(self) -> None:
-        """No more bytes will come, so the open line is whole."""
-        self._read_block(self._framer.finish())
+        """No more bytes will come, so the open line is whole, unless it looks cut."""
+        last = self._framer.finish()
+        if last[-2:-1].isdigit() and self.has_anchor(last) and self._is_cut_binding(last):
+            self._builder.note("the log seems to end within a CPU number, so that line was kept as text", self.line)
+            self._builder.add_output(last)
+            self.line += 1
+        else:
+            self._read_block(last)
 
     def tell(self, event: Event) -> None:
         """Apply something that is known from outside the log."""
@@ -76,6 +83,11 @@ class Parser:
         trial.feed(upcoming, self._builder.now)
         trial._read_line(whole_characters(trial._framer.open_line).rstrip(b"\r"), b"", tentative=True)
         return trial._builder.job(following=following)
+
+    def _is_cut_binding(self, last: bytes) -> bool:
+        trial = self.copy()
+        trial._read_block(last)
+        return any(looks_cut(run.placement.threads, self.line) for run in trial.job().runs[-1:])
 
     def _read_block(self, data: bytes) -> None:
         data = with_plain_spaces(without_colours(data))

@@ -140,3 +140,21 @@ def test_a_pasted_topology_holds_for_later_runs_that_show_none_of_their_own():
     own = "".join(f"OMP: Info #171: KMP_AFFINITY: OS proc {cpu} maps to socket 0 core {cpu}\n" for cpu in range(2))
     job = parse(lscpu + "".join(start + bindings(10, [0]) + nsys_run("case") for start in ("", "", own)))
     assert [[topology.cpus for topology in run.placement.topologies] for run in job.runs] == [[8], [8], [2]]
+
+
+def kmp_lines(masks):
+    line = "OMP: Info #254: KMP_AFFINITY: pid 7 tid {} thread {} bound to OS proc set {}".format
+    return "\n".join(line(7 + number, number, mask) for number, mask in enumerate(masks))
+
+
+@pytest.mark.parametrize("cut", ["1", "{1", "{1,17"])
+def test_a_log_cut_within_a_mask_invents_no_binding(cut):
+    job = parse(kmp_lines([*range(12), cut]))
+    assert len(job.runs[0].placement.threads) == 12
+    assert job.runs[0].output.text.endswith(f"proc set {cut}")
+    assert [(note.line, "kept as text" in note.message) for note in job.notes] == [(13, True)]
+
+
+@pytest.mark.parametrize("masks", [range(13), [1, 1], [0, 1, 2, 1], [*range(12), 0], [*range(12), 1, 1]])
+def test_a_last_binding_that_lacks_only_its_newline_counts(masks):
+    assert parse(kmp_lines(masks)) == parse(kmp_lines(masks) + "\n")

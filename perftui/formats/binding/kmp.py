@@ -35,7 +35,7 @@ class Kmp(Format):
     @rule(
         _ANCHORS,
         rf"{_INFO}(?:pid (?P<pid>{NUMBER}) (?:tid (?P<tid>{NUMBER}) )?|Internal )thread (?P<number>{NUMBER})"
-        rf" bound to OS proc set ?\{{?(?P<cpus>{CPU_LIST})\}}?",
+        rf" bound to OS proc set ?(?P<brace>\{{)?(?P<cpus>{CPU_LIST})(?(brace)\}})",
     )
     @keeps_bad_masks
     def bound(self, match: re.Match[str], line: Line) -> Reading:
