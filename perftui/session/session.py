@@ -5,7 +5,7 @@ import gc
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from perftui import units
@@ -19,6 +19,7 @@ from perftui.model.samples import Sample
 from perftui.model.topology import Topology
 from perftui.session.clocks import Clock, LineClock, ScriptClock
 from perftui.session.history import Cursor
+from perftui.session.lookout import Lookout
 from perftui.session.options import SessionOptions
 from perftui.session.parser import Parser
 from perftui.session.player import JumpKind, Player
@@ -26,6 +27,7 @@ from perftui.session.presenter import Presenter
 from perftui.session.rawlog import RawLog
 from perftui.session.reading import Reading
 from perftui.session.review import Machines
+from perftui.session.shelf import ResultShelf
 from perftui.session.view import View
 from perftui.sources.base import Chunk, Message, Opened, Preview, Remark, Source, Status
 
@@ -34,8 +36,6 @@ _FRAME_SECONDS = 0.04
 _UNREAD_SECONDS = 0.5
 _BULK_BYTES = 256 << 10
 _STALLED_AFTER = 3.0
-# Profilers go on writing result files after their last line; the looks for them thin out between these.
-_FIRST_LOOK, _RAREST_LOOK = 1.0, 60.0
 
 
 class Session:
@@ -48,12 +48,12 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         self._clock = clock
         self._lock = threading.Lock()
-        self._stop, self._changed, self._runs_changed = threading.Event(), threading.Event(), threading.Event()
+        self._stop, self._changed = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._status = Status("reading")
         self._remarks = {problem: problem for problem in installed().problems}
         self._machines = Machines(options.topology)
-        self._exports: deque[int] = deque()
+        self._lookout = Lookout(self._shelf_and_runs, self._stop)
         # A log that begins anew gets a new presenter. `refresh` does the rest, since it may be using the old one.
         self._presenter = self._presented = self._new_presenter()
         self._replaced: deque[Reading] = deque()
@@ -130,12 +130,12 @@ class Session:
         return run.number in self._presenter.reading.shelf.exportable
 
     def export(self, run: Run) -> None:
-        self._exports.append(run.number)
-        self._runs_changed.set()
+        self._lookout.export(run)
 
     def close(self) -> None:
-        for event in (self._stop, self._changed, self._runs_changed, self._taken):
+        for event in (self._stop, self._changed, self._taken):
             event.set()
+        self._lookout.wake()
         self.source.close()
         deadline = time.monotonic() + 2
         for thread in self._threads:
@@ -250,7 +250,7 @@ class Session:
             if view.job is not before.job and not all(
                 map(presenter.reading.shelf.has_looked, presenter.bare.runs[-2:])
             ):
-                self._runs_changed.set()
+                self._lookout.wake()
             unread = not self._taken.is_set()
             if not unread:
                 self._taken.clear()
@@ -265,19 +265,8 @@ class Session:
                 self._refreshed = self._clock()
 
     def _look_for_results(self) -> None:
-        pause: float | None = None
-        while not self._stop.is_set():
-            woken = self._runs_changed.wait(pause)
-            self._runs_changed.clear()
-            presenter = self._presenter
-            shelf, runs = presenter.reading.shelf, presenter.bare.runs
-            before = shelf.version
-            shelf.look(runs, self._stop, for_exports=self.options.interactive)
-            while self._exports:
-                if (number := self._exports.popleft()) in shelf.exportable:
-                    self._receive(Remark("export", f"nsys is exporting the report of {runs[number - 1].name}…"))
-                    shelf.export(runs[number - 1], runs, self._stop)
-                    self._receive(Remark("export", ""))
-            if shelf.version != before:
-                self._changed.set()
-            pause = _FIRST_LOOK if woken or pause is None else min(pause * 2, _RAREST_LOOK)
+        self._lookout.watch(self._receive, self._changed.set, for_exports=self.options.interactive)
+
+    def _shelf_and_runs(self) -> tuple[ResultShelf, Sequence[Run]]:
+        presenter = self._presenter
+        return presenter.reading.shelf, presenter.bare.runs
