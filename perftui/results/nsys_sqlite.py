@@ -15,10 +15,10 @@ from perftui.model.run import Hotspot, HotspotKind, Transfer
 
 _KNOWN_SCHEMA = 3
 _NAME_BYTES = 1 << 20
-# By CUPTI's copyKind.
+# By nsys's ENUM_CUDA_MEMCPY_OPER, under the names that a log's tables get, so that `diff` pairs the two.
 _DIRECTIONS = (
     *("unknown", "HtoD", "DtoH", "HtoA", "AtoH", "AtoA", "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"),
-    *("HtoD unified", "DtoH unified", "DtoD unified"),
+    *("Unified HtoD", "Unified DtoH", "Unified DtoD"),
 )
 _CALL_TABLES: tuple[tuple[HotspotKind, str, str], ...] = (
     ("kernel", "CUPTI_ACTIVITY_KIND_KERNEL", "demangledName"),
@@ -27,7 +27,8 @@ _CALL_TABLES: tuple[tuple[HotspotKind, str, str], ...] = (
 )
 _OS_CALL_CLASS = 27
 _NVTX_RANGES, _NVTX_DOMAIN = "59, 60, 70, 71", 75
-_API_VERSION = re.compile(r"_v\d{4,5}$")
+# `nsys stats` drops a version of four digits and keeps one of five.
+_API_VERSION = re.compile(r"_v\d{4}$")
 
 
 @dataclass
@@ -140,7 +141,10 @@ class _Export:
 
         found = self._found
         found.began = first("TARGET_INFO_SESSION_START_TIME", "utcEpochNs") / 1e9 or None
-        found.pids = frozenset(pid for (pid,) in self._select("PROCESSES", "pid", needed=False))
+        # PROCESSES comes from looks at the whole host, and misses a traced child that lived between two of them.
+        listed = self._select("PROCESSES", "pid", needed=False)
+        traced = self._select("ThreadNames", "DISTINCT (globalTid >> 24) & 0xFFFFFF", needed=False)
+        found.pids = frozenset(pid for (pid,) in listed + traced)
         schema = first("META_DATA_EXPORT", "value", "WHERE name = 'EXPORT_SCHEMA_VERSION_MAJOR'")
         if schema > _KNOWN_SCHEMA:
             found.troubles.append(f"its schema, version {schema:g}, is newer than perftui knows")

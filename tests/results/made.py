@@ -23,6 +23,7 @@ CREATE TABLE OSRT_API (start, end, eventClass, nameId);
 CREATE TABLE NVTX_EVENTS (start, end, eventType, text, globalTid, textId, domainId);
 CREATE TABLE TARGET_INFO_SESSION_START_TIME (utcEpochNs);
 CREATE TABLE PROCESSES (pid);
+CREATE TABLE ThreadNames (globalTid);
 CREATE TABLE META_DATA_EXPORT (name, value);
 INSERT INTO StringIds VALUES (1, 'scale(float *)'), (2, 'shift(int)'), (3, 'cudaMemcpy_v3020'), (4, 'poll');
 INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (0, 1000000, 1), (2000000, 4000000, 1), (5000000, 6000000, 2);

@@ -111,9 +111,9 @@ def test_a_report_that_a_later_run_wrote_over_is_not_shown(log):
 
 
 def test_another_process_gives_a_report_away(log):
-    make_database(log.with_name("a.sqlite"))
+    make_database(log.with_name("a.sqlite"), f"INSERT INTO ThreadNames VALUES ({1 << 48 | 4200 << 24 | 4201})")
     text = log.read_text()
-    for pid, is_own in ((4100, True), (77, False)):
+    for pid, is_own in ((4100, True), (4200, True), (4201, False), (77, False)):
         log.write_text(f"OMP: pid {pid} tid {pid} thread 0 bound to OS proc set {{0}}\n{text}")
         assert bool(attached(log).hotspots) == is_own
 

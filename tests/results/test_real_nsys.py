@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.results.made import attached, nsys_log
+from tests.results.made import attached, nsys_log, write
 from tests.support import ROOT, need, parse, perftui
 
 WORKLOADS = ROOT / "tests" / "workloads"
@@ -64,6 +66,34 @@ def test_stats_exports_a_lone_report_and_leaves_nothing_behind(ranges_log, tmp_p
     assert hotspots("--stats") >= {"step", "usleep"}
     assert sorted(os.listdir(tmp_path)) == ["job.log", "made.nsys-rep", "tmp"]
     assert not list((tmp_path / "tmp").glob("perftui*"))
+
+
+def test_cuda_names_are_the_same_from_the_database_and_the_tables(ranges_log, tmp_path):
+    """Without a GPU, the events are put into an export that has every table."""
+    database, report = tmp_path / "made.sqlite", ranges_log.with_name("made.nsys-rep")
+    subprocess.run([need("nsys"), "export", "-t", "sqlite", "--lazy=false", "-o", database, report], check=True)
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript("""
+            INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY (start, end, deviceId, contextId, streamId, bytes, copyKind)
+                SELECT 0, 1000 * id, 0, 0, 0, 1000000 * id, id FROM ENUM_CUDA_MEMCPY_OPER WHERE id > 0;
+            INSERT INTO StringIds VALUES (900001, 'cudaMemcpy_v3020'), (900002, 'cudaLaunchKernelExC_v11060');
+            INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME (start, end, eventClass, nameId, returnValue)
+                SELECT 0, id, 0, id, 0 FROM StringIds WHERE id > 900000;
+        """)
+    command = [need("nsys"), "stats", "-r", "cuda_api_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum", database]
+    printed = parse(subprocess.run(command, capture_output=True, check=True).stdout).runs[0]
+    read = attached(write(tmp_path, {"job.log": nsys_log(database)}) / "job.log")
+    assert len(printed.transfers) >= 13
+    assert sorted(read.transfers) == sorted(printed.transfers)
+    assert [spot.name for spot in read.hotspots if spot.kind == "api"] == [spot.name for spot in printed.hotspots]
+
+
+def test_the_report_of_a_brief_child_process_is_its_own(tmp_path, omp_work, libomp_env):
+    settings = f"LD_LIBRARY_PATH={libomp_env['LD_LIBRARY_PATH']} OMP_DISPLAY_AFFINITY=true OMP_NUM_THREADS=2"
+    run = attached(profile(tmp_path, "-t", "osrt", "--export=sqlite", "sh", "-c", f"{settings} {omp_work}; true"))
+    assert run.placement.threads
+    assert run.result_notes == ()
+    assert "usleep" in {spot.name for spot in run.hotspots}
 
 
 @pytest.fixture(scope="module")
