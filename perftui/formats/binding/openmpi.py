@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from perftui.formats.base import Format, Reading, rule
-from perftui.formats.binding.masks import HOST, NUMBER, BadMaskError, bits_of, cpus_of, keeps_bad_masks
+from perftui.formats.binding.masks import HOST, NUMBER, BadMaskError, bits_of, cpus_of, keeps_bad_masks, optional_int
 from perftui.framing.prefixes import Line
 from perftui.model.cpus import CpuMask
 from perftui.model.events import Event, KeptAsText, Noticed
@@ -14,7 +14,7 @@ from perftui.model.run import NoticeKind
 from perftui.model.topology import Topology
 from perftui.patterns import lazy
 
-_RANK = rf"\[(?P<host>{HOST}):(?P<printer>{NUMBER})\] (?:MCW rank|Rank) (?P<rank>{NUMBER})"
+_RANK = rf"\[(?P<host>{HOST})(?::(?P<printer>{NUMBER}))?\] (?:MCW rank|Rank) (?P<rank>{NUMBER})"
 # Up to version 4: a list of cores, cut short if long, then a picture of the machine. From 5: package[0][core:L0-3].
 _PLACE = (
     r"(?:socket [\w\[\] ,-]{0,4096}: ?(?P<picture>(?:\[[B./]*\])+)"
@@ -37,7 +37,7 @@ class OpenMpi(Format):
         "[n01:702] MCW rank 1 bound to socket 0[core 1[hwt 0-1]]: [../BB][../..]",
         "[n01:702] MCW rank 0 is not bound (or bound to all available processors)",
         "[n01:977] Rank 2 bound to package[0][core:L2-3]",
-        "[n01:977] Rank 3 bound to package[0][hwt:4-5]",
+        "[n01] Rank 3 bound to package[0][hwt:4-5]",
         "Data for node: n01\tNum slots: 2\tMax slots: 0\tNum procs: 2",
         "Process jobid: prterun-n01-31787@1 App: 0 Process rank: 0 Bound: package[0][core:L0]",
         "There are not enough slots available in the system to satisfy the 4",
@@ -56,7 +56,7 @@ class OpenMpi(Format):
         number = int(match["rank"])
         rank = Rank(line.number, "openmpi", number, match["host"], line.pid if line.rank == number else None)
         rank, shape = _placed(rank, match)
-        return [RankBound(rank, "report", int(match["printer"])), *shape]
+        return [RankBound(rank, "report", optional_int(match["printer"])), *shape]
 
     @rule("Data for node: ", rf"^Data for node: ({HOST})\s{{1,16}}Num slots: .*")
     def map_host(self, match: re.Match[str], line: Line) -> Reading:

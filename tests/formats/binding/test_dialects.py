@@ -1,5 +1,6 @@
 import json
 import re
+import textwrap
 
 import pytest
 from hypothesis import given
@@ -112,6 +113,17 @@ def test_archer2_xthi_names_hosts_by_index():
 def test_intel_mpi_wraps_long_lists():
     run = run_of("[0] MPI startup(): 0       9    n1  {0,1,2,\n                     3,4}\nstep 1\n")
     assert (listed(run.placement.ranks[0].cpus), run.output.text) == ("0-4", "step 1")
+
+
+@pytest.mark.parametrize("after", ["", "[0] MPI startup(): I_MPI_DEBUG=4\n"])
+@pytest.mark.parametrize("width", [1, 2, 28, 30, 31, 57, 89])  # 28 and 57 fill a last line exactly
+def test_intel_mpi_lists_without_braces_are_read_wherever_they_wrap(width, after):
+    masks = [range(width), range(7, 7 + width)]
+    rows = (textwrap.wrap(",".join(map(str, cpus)), 80) for cpus in masks)
+    table = "".join(f"[0] MPI startup(): {n}  9{n}  n{n}  " + "\n    ".join(row) + "\n" for n, row in enumerate(rows))
+    run = run_of(table + after + "12\n")
+    assert [cpus_in(rank.cpus) for rank in run.placement.ranks] == [tuple(cpus) for cpus in masks]
+    assert run.output.text == "12"
 
 
 @pytest.mark.parametrize("name", ["impi-debug4.log", "impi-debug4-prepend-split.log", "ompi5-display-map.log"])
