@@ -10,12 +10,15 @@ examples:
 import argparse
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from perftui.cli.options import add_source_options, open_session, read_whole
 from perftui.cli.watching import screen_options
+from perftui.framing.sanitise import one_line
+from perftui.model.run import Run
 from perftui.session.session import Session
 from perftui.session.view import View
+from perftui.units import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +32,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     with open_session(args.source, args, follow=False, interactive=args.format == "svg", stats=args.stats) as session:
-        sys.stdout.writelines(_render(session, read_whole(session), args))
+        view = read_whole(session)
+        sys.stdout.writelines(_render(session, view, args))
+    if args.stats and sys.stderr:
+        sys.stdout.flush()
+        troubles = _stats_troubles(view.job.runs, notes_shown=args.format in ("text", "json"))
+        sys.stderr.writelines(f"perftui: --stats: {one_line(trouble)}\n" for trouble in troubles)
     return 0
+
+
+def _stats_troubles(runs: Sequence[Run], *, notes_shown: bool) -> Iterator[str]:
+    """Why runs got no tables, where the report itself does not say."""
+    from perftui.results.nsys_reports import wanted_reports
+
+    bare = [run for run in runs if wanted_reports(run)]
+    noted = [run for run in bare if run.result_notes]
+    missing = [run for run in bare if not run.result_notes]
+
+    def others(alike: list[Run]) -> str:
+        return f" ({count(len(alike) - 1, 'more run')} got no tables either)" if alike[1:] else ""
+
+    if missing:
+        yield f"{wanted_reports(missing[0])[0]} is neither at that path nor beside the log{others(missing)}"
+    if noted and not notes_shown:
+        yield f"{noted[0].result_notes[-1]}{others(noted)}"
 
 
 def _render(session: Session, view: View, args: argparse.Namespace) -> Iterable[str]:

@@ -48,15 +48,18 @@ def nsys_program() -> str | None:
     return shutil.which("nsys")
 
 
-def find_reports(run: Run, reader: Reader) -> list[Report]:
-    """Those at hand, by the paths in the log or beside it."""
+def wanted_reports(run: Run) -> list[str]:
+    """The paths that the log gives, while the run has no tables."""
     if not run.artifacts or has_tables(run):
         return []
+    return [artifact.path for artifact in run.artifacts if splitext(artifact.path)[1] in (*_NATIVE, ".sqlite")]
+
+
+def find_reports(run: Run, reader: Reader) -> list[Report]:
+    """Those at hand, by the paths in the log or beside it."""
     written: dict[str, set[str]] = {}
-    for artifact in run.artifacts:
-        stem, suffix = splitext(artifact.path)
-        if suffix in (*_NATIVE, ".sqlite"):
-            written.setdefault(stem, set()).add(suffix)
+    for stem, suffix in map(splitext, wanted_reports(run)):
+        written.setdefault(stem, set()).add(suffix)
     reports = []
     for stem, suffixes in list(written.items())[:MOST_REPORTS]:
         report = _at_hand(stem, suffixes, reader)
@@ -94,7 +97,8 @@ def with_reports(run: Run, reports: list[Report], reader: Reader) -> Run:
     databases = [report.database for report in reports if report.database]
     natives = [report.native for report in reports if report.native and not report.database]
     if natives:
-        how = ASK if nsys_program() else "nsys, which is not on PATH, could export it"
+        where = "PATH" if reader.is_local else "this machine's PATH"
+        how = ASK if nsys_program() else f"nsys, which is not on {where}, could export it"
         reader.note(natives[0].path, f"it has no SQLite export: {how}")
         if nsys_program() or not databases:
             return run

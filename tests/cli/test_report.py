@@ -74,6 +74,22 @@ def test_text_names_every_run_and_exits_0_whatever_the_findings():
     assert "error cpu-oversubscribed" in done.stdout
 
 
+def test_stats_says_why_runs_got_no_tables(tmp_path):
+    (tmp_path / "job.log").write_text("".join(map(nsys_run, ("gone", "lost", "here"))))
+    (tmp_path / "here.nsys-rep").write_text("report")
+
+    def said(*flags):
+        done = perftui("report", "job.log", *flags, cwd=tmp_path, env={**os.environ, "PATH": str(tmp_path)})
+        assert done.returncode == 0
+        return done.stderr.splitlines()
+
+    missing, unexported = said("--stats", "--format", "csv")
+    assert "/scratch/gone.nsys-rep is neither at that path nor beside the log (1 more run" in missing
+    assert "here.nsys-rep" in unexported
+    assert "not on PATH" in unexported
+    assert (said("--stats"), said()) == ([missing], [])
+
+
 def test_an_empty_log_has_no_runs():
     assert json.loads(perftui("report", "-", "--format", "json", input="").stdout)["runs"] == []
 

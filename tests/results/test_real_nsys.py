@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.results.made import attached, nsys_log, write
+from tests.sources.sshd import Sshd
 from tests.support import ROOT, need, parse, perftui
 
 WORKLOADS = ROOT / "tests" / "workloads"
@@ -66,6 +67,17 @@ def test_stats_exports_a_lone_report_and_leaves_nothing_behind(ranges_log, tmp_p
     assert hotspots("--stats") >= {"step", "usleep"}
     assert sorted(os.listdir(tmp_path)) == ["job.log", "made.nsys-rep", "tmp"]
     assert not list((tmp_path / "tmp").glob("perftui*"))
+
+
+def test_stats_exports_a_report_that_is_on_a_server(ranges_log, tmp_path):
+    with Sshd(tmp_path) as server:
+        shutil.copy(ranges_log.with_name("made.nsys-rep"), server.home)
+        (server.home / "job.log").write_text(nsys_log("/cluster/made.nsys-rep"))
+        arguments = "report", "--stats", "cluster:~/job.log", "--ssh", server.ssh
+        done = perftui(*arguments)
+        assert ("solver:sweep" in done.stdout, done.stderr) == (True, "")
+        assert "not on this machine's PATH" in perftui(*arguments, env={**os.environ, "PATH": str(tmp_path)}).stdout
+        assert sorted(os.listdir(server.home)) == ["job.log", "made.nsys-rep"]
 
 
 def test_cuda_names_are_the_same_from_the_database_and_the_tables(ranges_log, tmp_path):
