@@ -30,7 +30,10 @@ class _ProcessWatch:
 
     def threads(self, name: str, interval: float, since: float) -> list[ThreadSample]:
         if name != self._name:  # a launcher's child gets its rank at exec, which also renames it
-            self._name, self._rank = name, parse_rank(kernel.environment_of(self.pid))
+            environment = kernel.environment_of(self.pid)
+            # The kernel renames first, and shows no environment until the exec is complete.
+            if environment:
+                self._name, self._rank = name, parse_rank(environment)
         tids = sorted(kernel.numbered(f"{kernel.PROC}/{self.pid}/task"))
         self._threads = {tid: self._threads.get(tid) or ThreadWatch(self.pid, tid) for tid in tids}
         return [seen for watch in self._threads.values() if (seen := watch.look(interval, since, self._rank))]

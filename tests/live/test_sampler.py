@@ -45,3 +45,11 @@ def test_a_zombie_has_ended():
         assert not sampler.is_empty
         job.stdin.close()
         wait_for(lambda: not sampler.take().threads and sampler.is_empty)
+
+
+def test_a_rank_is_learnt_though_the_first_look_fell_inside_its_exec(monkeypatch):
+    with started(["cat"], stdin=subprocess.PIPE, env={**os.environ, "OMPI_COMM_WORLD_RANK": "3"}) as job:
+        with monkeypatch.context() as patch:
+            patch.setattr(kernel, "environment_of", lambda pid: b"")
+            sampler = Sampler([job.pid])
+        wait_for(lambda: [thread.rank for thread in sampler.take().threads] == [3])
