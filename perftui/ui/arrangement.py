@@ -11,7 +11,7 @@ from textual.geometry import Region
 
 # A pane with a border and one line.
 SMALLEST = 3
-_COMFORTABLE = 8
+_COMFORTABLE, _COMFORTABLE_LEADER = 8, 14
 _LEAST_LOG = 6
 _NARROWEST_SIDE, _SIDE_FOR_PROSE, _WIDEST_SIDE = 32, 44, 100
 _TWO_COLUMNS = 136
@@ -35,6 +35,8 @@ class Need:
     wanted: Callable[[int], int]
     least: int = SMALLEST
     narrowest: int = _NARROWEST_SIDE
+    # It is what the user came for: it gets its room before the text does, and most of what is spare.
+    leads: bool = False
 
 
 def arrange(area: Region, needs: Mapping[str, Need], grid: GridSize | None, log: bool) -> Plan:
@@ -118,7 +120,9 @@ class _Planner:
     def _lower(self, area: Region, names: list[str], log: bool, seam: int) -> Plan:
         """`seam` is where the top panes meet, which the columns keep to if it is near the middle."""
         roomy = self._wanted(names, area.width) + _LEAST_LOG <= area.height
-        if area.width < _TWO_COLUMNS or len(names) + (log and not roomy) < 2:
+        # With no log to fill it, a column of short panes would stand mostly empty.
+        short = not log and self._wanted([name for name in names if name != "text"], area.width) <= area.height // 2
+        if area.width < _TWO_COLUMNS or short or len(names) + (log and not roomy) < 2:
             return self._stack(area, names, log)
         seam = seam if area.width * 2 // 5 <= seam <= area.width * 3 // 5 else area.width // 2
         columns: tuple[list[str], list[str]] = [], []
@@ -143,13 +147,17 @@ class _Planner:
         needs = self._needs
         wanted = {name: needs[name].wanted(area.width) for name in names}
         heights: dict[str, int] = {}
-        for name in names:
-            taken = sum(min(wanted[other], _COMFORTABLE) if name in _EXTRAS else heights[other] for other in heights)
+        leaders = {name for name in names if needs[name].leads}
+        extras = {*_EXTRAS, *(["text"] if leaders else [])} - leaders
+        comfort = {name: min(wanted[name], _COMFORTABLE_LEADER if name in leaders else _COMFORTABLE) for name in names}
+        for name in sorted(names, key=extras.__contains__):
+            taken = sum(max(rows, comfort[other]) if name in extras else rows for other, rows in heights.items())
             if taken + (least := min(needs[name].least, wanted[name])) <= area.height:
                 heights[name] = least
+        heights = {name: heights[name] for name in names if name in heights}
         spare = area.height - sum(heights.values())
         while spare and (growing := [name for name in heights if heights[name] < wanted[name]]):
-            heights[min(growing, key=lambda name: heights[name] / (4 if name == "runs" else 1))] += 1
+            heights[min(growing, key=lambda name: heights[name] / (4 if name in ("runs", *leaders) else 1))] += 1
             spare -= 1
         if heights and not (log and spare >= _LEAST_LOG):
             heights["text" if "text" in heights else next(reversed(heights))] += spare

@@ -171,15 +171,19 @@ class Board:
             needs["progress"] = rows(progress_rows(run))
             if all(bar.percent is None and bar.began_at is None for bar in run.progress):
                 needs["progress"] = replace(needs["progress"], narrowest=_WIDTH_FOR_PHASES)
-        if worth_a_table(view.job.runs):
+        # The results of a lone run that is over say more than its last output, and all that its row would.
+        profiled = bool(run and run.hotspots) and len(view.job.runs) == 1 and not self._is_streaming()
+        profiled = profiled and "results" not in self.hidden
+        if worth_a_table(view.job.runs) and not profiled:
             needs["runs"] = rows(len(view.job.runs) + 1, least=5)
         if texts and text_height(area.width):
-            needs["text"] = Need(text_height)
+            needs["text"] = Need(text_height, least=5 if profiled else SMALLEST)
         if view.samples:
             threads = sum(max(len(sample.threads) for sample in host[-3:]) for host in view.samples.values() if host)
             needs["threads"] = rows(threads + 4, least=8)
         if run and (run.hotspots or run.transfers):
-            needs["results"] = rows(min(len(run.hotspots), 16) + len(run.transfers) + 6, least=10)
+            table = rows(min(len(run.hotspots), 16) + len(run.transfers) + 6, least=10)
+            needs["results"] = replace(table, leads=profiled)
         # The verdict line says as much as one finding would.
         if len(view.findings) > 1 or len(view.notes) > 1:
             self._fill("findings")

@@ -113,7 +113,8 @@ class Dashboard(Screen[None]):
 
     def _keep_focus(self) -> None:
         shown = self.board.shown
-        wanted = next(name for name in (self._chosen, "cores", "runs", "text", *shown) if name and name in shown)
+        order = self._chosen, "cores", "runs", "results", "text", *shown
+        wanted = next(name for name in order if name and name in shown)
         # While the terminal's window is not the active one, Textual holds the focus back.
         if self.app.app_focus and (wanted != self._given or self.board.focused is None):
             self._given = wanted

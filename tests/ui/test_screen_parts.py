@@ -1,6 +1,7 @@
 """The pieces that the panes are made of."""
 
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -78,7 +79,9 @@ def test_the_panes_tile_the_screen():
     for _ in range(3000):
         area = Region(0, 2, rng.randrange(1, 260), rng.randrange(1, 70))
         names = [n for n in ("progress", "runs", "text", "threads", "results", "findings") if rng.random() < 0.6]
-        needs = {name: Need(lambda _, n=rng.randrange(3, 40): n, rng.choice([3, 3, 8])) for name in names}  # noqa: B008
+        needs = {name: Need(lambda _, n=rng.randrange(3, 40): n, rng.choice([3, 8, 10])) for name in names}  # noqa: B008
+        if "results" in needs:
+            needs["results"] = replace(needs["results"], leads=rng.random() < 0.5)
         cells, log = rng.choice([0, 8, 400, 5000]), rng.random() < 0.8
 
         def grid(width, heights, cells=cells):
@@ -89,6 +92,12 @@ def test_the_panes_tile_the_screen():
         assert sum(region.area for region in regions) == (area.area if names or cells or log else 0)
         assert all(area.contains_region(region) and region.area for region in regions)
         assert not any(one.overlaps(other) for n, one in enumerate(regions) for other in regions[:n])
+
+
+@pytest.mark.parametrize("text_rows", [4, 34, 60])
+def test_a_few_threads_do_not_get_half_of_a_wide_screen(text_rows):
+    needs = {"text": Need(lambda _: text_rows), "threads": Need(lambda _: 10, 8)}
+    assert arrange(Region(0, 0, 200, 50), needs, None, log=False)["threads"].size == (200, 10)
 
 
 async def test_a_table_formats_only_its_visible_rows_and_sorts_unknowns_last():

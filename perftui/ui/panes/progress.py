@@ -26,7 +26,7 @@ class ProgressPane(Scroller):
         super().__init__()
         self._run: Run | None = None
         self._now: float | None = None
-        # None keeps the first unfinished bar, or else the last, in sight.
+        # None keeps the first unfinished bar, or else the last and its report, in sight.
         self._top: int | None = None
         self._shown_top = 0
 
@@ -51,7 +51,8 @@ class ProgressPane(Scroller):
         run = self._run
         if run is None or not (total := progress_rows(run)):
             return [[span("This run shows no phases or progress bars.", self.look.muted)]]
-        active = next((y for y, bar in enumerate(run.progress) if not bar.finished), len(run.progress) - height)
+        end = len(run.progress) + (height > 1)
+        active = next((y for y, bar in enumerate(run.progress) if not bar.finished), end - height)
         top = self._shown_top = max(0, min(active if self._top is None else self._top, total - height))
         inner = width - 2 if total > height else width
         bars = run.progress[top : top + height]

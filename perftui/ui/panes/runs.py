@@ -1,6 +1,7 @@
 """The runs pane: a row a run, with a column for each kind of figure that the runs have."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rich.style import Style
 
@@ -95,6 +96,9 @@ class RunsPane(Table[Run]):
         # With room for one figure, a rate that most runs have says more than their times.
         rates = [rate for rate in _FIGURES[1:] if narrow and 2 * sum(map(bool, map(rate.text, sample))) > len(sample)]
         optional = [*rates, *(figure for figure in _FIGURES if figure not in rates), status, fault, *_MINOR_FIGURES]
+        if len(runs) == 1:
+            # A bar is to the scale of the largest, so a lone one would always be full.
+            optional = [replace(column, bar=False) for column in optional]
         number = Column[Run]("#", lambda run: str(run.number), lambda run: run.number, style=lambda _, look: look.muted)
         return [
             Column("", lambda run: self._mark(run, self.look)[0], style=lambda run, look: self._mark(run, look)[1]),
