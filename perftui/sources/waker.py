@@ -10,7 +10,7 @@ _BUSY_POLL = 0.08
 # Growth this often in a row makes polling cheaper than an event for every write.
 _BUSY_GAP, _BUSY_STREAK = 0.04, 5
 _BUSY_FOR = 1.0
-# watchdog 6 leaks three descriptors with each watch that fails, as all do on a machine with no watches left.
+# watchdog 6 and 7 leak three descriptors with each watch that fails, as all do on a machine with no watches left.
 _MOST_FAILURES = 3
 
 
