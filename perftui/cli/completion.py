@@ -1,9 +1,9 @@
 """Print a completion script for bash, zsh or fish.
 
 examples:
-  eval "$(perftui completion bash)"                                     in ~/.bashrc
-  source <(perftui completion zsh)                                      in ~/.zshrc, after compinit
-  perftui completion fish > ~/.config/fish/completions/perftui.fish
+  eval "$(perftui completion bash)"    in ~/.bashrc
+  source <(perftui completion zsh)     in ~/.zshrc, after compinit
+  perftui completion fish | source     in ~/.config/fish/config.fish
 """
 
 import argparse
@@ -63,6 +63,8 @@ def _bash(options: dict[str, list[_Option]]) -> str:
     return f"""\
 _perftui() {{
   local command=${{COMP_WORDS[1]}} previous=${{COMP_WORDS[COMP_CWORD-1]}} current=${{COMP_WORDS[COMP_CWORD]}} offered=
+  [[ $current == = ]] && current=
+  [[ $previous == = ]] && previous=${{COMP_WORDS[COMP_CWORD-2]}}
 {_word_cases(options)}
   COMPREPLY=()
   if [[ $COMP_CWORD == 1 && $current != -* ]]; then
@@ -80,6 +82,10 @@ def _zsh(options: dict[str, list[_Option]]) -> str:
 #compdef perftui
 _perftui() {{
   local command=${{words[2]}} previous=${{words[CURRENT-1]}} current=${{words[CURRENT]}} offered=
+  if [[ $current == --*=* ]]; then
+    previous=${{current%%=*}} current=${{current#*=}}
+    compset -P 1 '*='
+  fi
 {_word_cases(options)}
   if [[ -n $offered ]]; then
     compadd -- ${{=offered}}

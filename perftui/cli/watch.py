@@ -6,7 +6,7 @@ examples:
   perftui job.log
   perftui before.log after.log --topology lscpu.txt
   perftui login1:runs/slurm-4412.out --record
-  mpirun -np 4 ./solver 2>&1 | tee job.log | perftui
+  mpirun -np 4 ./solver 2>&1 | tee -p job.log | perftui
 """
 
 import argparse

@@ -6,6 +6,7 @@ import pytest
 import perftui as api
 from perftui.cli.arguments import COMMANDS
 from tests.support import DEMO, need, perftui
+from tests.terminal import Terminal
 
 
 def test_version_and_help():
@@ -46,3 +47,16 @@ def test_completion(tmp_path, shell):
         command = [need(shell), "-c", COMPLETE[shell]]
         done = subprocess.run(command, env={**env, "LINE": line}, cwd=tmp_path, capture_output=True, text=True)
         assert done.stdout.split() == [word]
+
+
+@pytest.mark.parametrize(
+    ("shell", "flag", "setup"), [("bash", "--norc", ""), ("zsh", "-f", "autoload compinit; compinit -uD; ")]
+)
+def test_completion_after_an_equals_sign(tmp_path, shell, flag, setup):
+    (tmp_path / "job.log").touch()
+    (tmp_path / "script").write_text(perftui("completion", shell).stdout)
+    with Terminal([need(shell), flag], env={"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}, cwd=tmp_path) as terminal:
+        terminal.send(f"{setup}source ./script; echo $((6 * 7))\n")
+        terminal.wait("42")
+        terminal.send("perftui report --format=j\t")
+        terminal.wait("--format=json")
