@@ -18,6 +18,7 @@ import math
 import sys
 import threading
 import time
+from collections.abc import Hashable
 
 from perftui.analysis.expectations import FINDING_IDS, Expectations
 from perftui.analysis.placement import placement_findings
@@ -28,7 +29,9 @@ from perftui.report.check import Verdict, check_json, check_text
 from perftui.session.session import Session
 from perftui.session.view import View
 
-# How long a timeout may be overrun, so that a fault seen just before it can stand its 2 s.
+# What the log already holds gets this long to be read, however short the timeout.
+_FIRST_READ_SECONDS = 3.0
+# The most that a timeout is overrun for a fault that has yet to stand its 2 s.
 _GRACE_SECONDS = 3.0
 _LOOK_SECONDS = 0.5
 
@@ -51,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--timeout",
         metavar="SECONDS",
         type=_seconds,
-        help="with --follow: then judge what has come (a fresh fault gets 3 s more to settle)",
+        help="with --follow: then judge what has come (a fault seen by then still gets its 2 s)",
     )
     add_source_options(parser)
 
@@ -72,9 +75,10 @@ def execute(args: argparse.Namespace) -> int:
 def _follow(session: Session, expected: Expectations, timeout: float) -> Verdict:
     changed = threading.Event()
     session.on_change = changed.set
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     session.start()
     closed = 0
+    awaited: set[Hashable] | None = None
     while True:
         changed.clear()
         view = session.view()
@@ -90,16 +94,21 @@ def _follow(session: Session, expected: Expectations, timeout: float) -> Verdict
             closed = max(0, len(runs) - 1)
             if failing or unmet:
                 return Verdict(view, failing, unmet, "stopped at the first failure; the job may still be running")
-        late = time.monotonic() - deadline
-        if late >= _GRACE_SECONDS or (late >= 0 and not _is_undecided(view, expected)):
-            return _at_timeout(view, expected, timeout)
+        elapsed = time.monotonic() - began
+        late = elapsed - timeout
+        if late >= 0 and (state != "reading" or elapsed >= _FIRST_READ_SECONDS):
+            # Faults that come after the timeout are not waited for.
+            pending = _pending_faults(view, expected)
+            awaited = pending if awaited is None else awaited & pending
+            if not awaited or late >= _GRACE_SECONDS:
+                return _at_timeout(view, expected, timeout)
         changed.wait(_LOOK_SECONDS if late >= 0 else min(_LOOK_SECONDS, -late))
 
 
-def _is_undecided(view: View, expected: Expectations) -> bool:
-    """Whether what is there already has yet to be read, or holds a fault that has yet to stand its time."""
-    pending = (finding for run in view.job.runs[-1:] for finding in placement_findings(run))
-    return view.status.state == "reading" or any(map(expected.fails, pending))
+def _pending_faults(view: View, expected: Expectations) -> set[Hashable]:
+    """Those that will fail the check once they have stood their time."""
+    found = (finding for run in view.job.runs[-1:] for finding in placement_findings(run))
+    return {finding.key for finding in found if expected.fails(finding)}
 
 
 def _at_timeout(view: View, expected: Expectations, timeout: float) -> Verdict:

@@ -4,10 +4,13 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from perftui.analysis.expectations import FINDING_IDS
+from perftui.analysis.expectations import FINDING_IDS, Expectations
+from perftui.cli import check
+from perftui.session.view import View
 from tests.support import LOGS, PERFTUI, ROOT, absent, need, perftui, wait_for
 
 GOOD, BAD, UNBOUND, RANKS = (
@@ -109,6 +112,15 @@ def test_following_ends_at_a_fault_or_the_timeout(log, timeout, status, tmp_path
     (tmp_path / "job.log").write_bytes(log.read_bytes())
     done = perftui("check", tmp_path / "job.log", "--follow", *timeout, "--format", "json")
     assert (done.returncode, json.loads(done.stdout)["complete"]) == (status, False)
+
+
+def test_a_log_that_is_still_being_read_does_not_stretch_the_timeout(monkeypatch):
+    clock = iter(range(100))
+    monkeypatch.setattr(check, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(check, "_LOOK_SECONDS", 0)
+    session = SimpleNamespace(start=lambda: None, view=lambda: View("job.log", offset=1, loading=0.5), error=None)
+    verdict = check._follow(session, Expectations(("error",), None, None, False), 10)
+    assert (verdict.partial, next(clock)) == ("judged on what had come after 10 s, 50% of the log", 11)
 
 
 def test_following_ends_with_the_pipe():
