@@ -78,6 +78,13 @@ class Board:
         return next((name for name in self.shown if self._panes[name].has_focus_within), None)
 
     @property
+    def pager(self) -> LogPane | TextPane | None:
+        """The zoomed log or text, while it is scrolled back and time is now."""
+        pane = self._panes.get(self.zoomed or "")
+        reading = isinstance(pane, LogPane | TextPane) and pane.scrolled_back and not self._tab.view.playhead
+        return cast(LogPane | TextPane, pane) if reading else None
+
+    @property
     def has_grid(self) -> bool:
         if not (has_bindings(self._tab.run) or self._tab.view.samples):
             return False

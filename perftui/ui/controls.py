@@ -37,10 +37,14 @@ class JobScreen(Dashboard):
         self._search = Search(self.board, self.reveal, self.footer.say)
 
     def intercept(self, event: events.Key | events.Paste) -> bool:
-        """Whether the search prompt took it. The app asks before any binding, so that typing ahead is safe."""
+        """Whether the search prompt or a pager took it. The app asks first, so that typing ahead is safe."""
         footer = self.footer
         footer.say("")
         if footer.typed is None:
+            # What is scrolled back holds still without a pause, so there Space turns the page, as in less.
+            if isinstance(event, events.Key) and event.key == "space" and (pager := self.board.pager):
+                pager.action_page(1)
+                return True
             return False
         if isinstance(event, events.Paste):
             footer.edit(footer.typed + event.text.strip())
@@ -107,6 +111,12 @@ class JobScreen(Dashboard):
         self._player.skip(direction * _SKIP)
 
     def action_jump(self, kind: JumpKind, direction: int) -> None:
+        view = self.tab.view
+        marks = view.playhead.marks if view.playhead else ()
+        if kind == "finding" and not (view.findings or any(mark.kind == kind for mark in marks)):
+            self.footer.say("The job has no finding to go to")
+        elif direction > 0 and not view.playhead and self.tab.picked is None:
+            self.footer.say(f"No later {kind}: this is the end of the log")
         self.tab.picked = None
         self._player.jump(kind, direction)
 

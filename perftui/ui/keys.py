@@ -52,7 +52,7 @@ GROUPS = {
         _one("^L", "Redraw", "redraw", "ctrl+l"),
     ),
     "In a pane": (
-        Row("↑↓←→ j k", "Move or scroll"),
+        Row("arrows", "Move or scroll; also j k"),
         Row("PgUp PgDn", "Scroll a page"),
         Row("Home End", "Top; end, and follow"),
         Row("enter", "Open, or show the cells"),

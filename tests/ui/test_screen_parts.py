@@ -12,10 +12,11 @@ from perftui.session.view import View
 from perftui.ui import feed
 from perftui.ui.arrangement import Need, arrange
 from perftui.ui.drawing.canvas import Canvas
-from perftui.ui.drawing.lines import fit, meter, progress_bar, shorten, span, width_of, wrap
+from perftui.ui.drawing.lines import fit, meter, progress_bar, shorten, shorten_path, span, width_of, wrap
 from perftui.ui.drawing.look import colour_depth, make_look
 from perftui.ui.drawing.table import Column, Table
 from perftui.ui.drawing.themed import ThemedApp
+from perftui.ui.frame.header import tab_names
 from perftui.ui.panes.prose import looks_like_markdown, prose_rows
 from perftui.ui.tab import Tab
 from tests.ui.screen_rig import Still
@@ -49,6 +50,25 @@ def test_a_bar_is_full_only_when_the_work_is(fraction, bar):
 @pytest.mark.parametrize(("fraction", "bar"), [(0, "    "), (0.001, "▪   "), (0.5, "■■  "), (0.6, "■■▪ "), (7, "■■■■")])
 def test_a_meter_shows_half_cells(fraction, bar):
     assert plain(meter(fraction, 4, LOOK.ok, LOOK)) == bar
+
+
+@pytest.mark.parametrize(("ascii", "short"), [(False, "…/b/job.log"), (True, ".../job.log")])
+def test_a_cut_path_does_not_look_like_one_in_the_home_folder(ascii, short):
+    assert shorten_path("/scratch/a/b/job.log", 12, make_look("dark", "full", ascii)) == short
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        ("logs/a.log b.log", "a.log b.log"),
+        ("pinned-on-cores.log spread.log", "pinned-on… spread"),
+        ("slurm-job-4412.out slurm-job-4413.out", "…-job-4412 …-job-4413"),
+        ("/scratch/one/job.log /scratch/two/job.log", "…h/one/job …h/two/job"),
+        ("solver-run.out solver-run.err", "…r-run.out …r-run.err"),
+    ],
+)
+def test_tabs_keep_what_tells_their_names_apart(labels, names):
+    assert tab_names(labels.split(), 10, LOOK) == names.split()
 
 
 def test_bold_may_start_with_the_space_of_a_token():

@@ -86,3 +86,16 @@ async def test_a_long_silence_is_not_called_a_hang():
     view = replace(VIEW, playhead=None, notes=(), last_output=-90.0)
     async with showing(Still(view, LINES)) as screen:
         assert "No output for 3 min; it may be buffered" in screen.text()
+
+
+async def test_an_old_log_is_not_said_to_be_buffered():
+    view = replace(VIEW, playhead=None, notes=(), last_output=-30 * 86_400.0)
+    async with showing(Still(view, LINES)) as screen:
+        assert "30 days ago" in screen.text()
+        assert "buffered" not in screen.text()
+
+
+async def test_two_token_rates_are_both_named():
+    run = replace(RUNS[2], number=1, metrics={"tokens_per_s": 12.09, "prompt_tokens_per_s": 23.4})
+    async with showing(Still(replace(VIEW, job=Job((run,)), findings=()), LINES)) as screen:
+        assert "prompt 23.4 tokens/s · generation 12.1 tokens/s" in screen.text("text")

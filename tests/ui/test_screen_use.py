@@ -373,3 +373,46 @@ async def test_the_verdict_leaves_a_quotation_to_the_findings():
     finding = Finding("import-failed", "error", 1, "No report\nImporter error status", "Convert it")
     async with showing(Still(View("job.log", Status("ended"), parse(bindings([0])), (finding,)))) as screen:
         assert screen.text().split("\n")[1] == " ✖ No report. Convert it"
+
+
+@pytest.mark.parametrize(("pane", "keys"), [("log", "l"), ("text", "z")])
+async def test_space_pages_what_is_scrolled_back_and_else_pauses(pane, keys):
+    async with showing(NUMBERED) as screen:
+        await screen.press(*keys, "g", "space")
+        await screen.until("line 40 of", pane)
+        assert "line 1 of" not in screen.text(pane)
+        assert screen.app.tabs[0].view.playhead is None
+        await screen.press("G", "space")
+        await screen.until("paused")
+
+
+@pytest.mark.parametrize(("key", "words"), [("{", "no finding to go to"), ("]", "No later run")])
+async def test_a_jump_to_nowhere_says_so(key, words):
+    async with showing(nsys_run("only", 1)) as screen:
+        await screen.press(key)
+        await screen.until(words)
+
+
+async def test_the_footer_offers_no_key_that_has_nothing_to_act_on():
+    async with showing(nsys_run("only", 1, ()), size=(160, 30)) as screen:
+        assert screen.board.focused == "runs"
+        assert "compare" not in screen.text()
+        await screen.press("f")
+        await screen.until("No findings")
+        assert "enter" not in screen.text()
+
+
+async def test_a_comparison_s_keys_can_be_clicked():
+    async with showing(THREE_RUNS) as screen:
+        await screen.press("m", "k", "k", "m")
+        await screen.until("swap A and B")
+        await screen.click("swap A and B")
+        await screen.until(r"(?s)A  pinned.*B  pageable")
+        await screen.click("esc back")
+        await screen.until("Runs")
+
+
+async def test_ascii_spells_out_the_arrow_keys():
+    async with showing("", ascii=True) as screen:
+        await screen.press("?")
+        await screen.until("up/down scroll")

@@ -103,6 +103,11 @@ class Overview:
     def scale(self) -> str:
         return f"{self.cpus_per_mark} {self.folds[0].board.host.unit}s to a mark" if self.cpus_per_mark > 1 else ""
 
+    def caption(self) -> Row:
+        """The scale, set under the marks."""
+        scale, margin = self.scale(), self._name_width + self._count_width + 5
+        return [Span(" " * min(margin, self.width - len(scale)) + scale, "muted")] if scale else []
+
     def _strip(self, board: Board) -> Row:
         row: Row = []
         for section in board.machine.sections:

@@ -42,9 +42,12 @@ def shorten(text: str, width: int, look: Look, keep_end: bool = False) -> str:
 
 def shorten_path(path: str, width: int, look: Look) -> str:
     """Its end, cut before a slash where one is left."""
-    short = shorten(path, width, look, keep_end=True)
-    slash = short.rstrip("/").find("/")
-    return short if short == path or slash < 1 else short[0] + short[slash:]
+    if (short := shorten(path, width, look, keep_end=True)) == path or width < 4:
+        return short
+    # The ASCII ellipsis is a tilde, which would read as the home folder.
+    mark = "..." if look.ascii else look.glyphs.ellipsis
+    end = shorten(path, width - len(mark) + 1, look, keep_end=True)[1:]
+    return mark + end[max(0, end.rstrip("/").find("/")) :]
 
 
 def fit(line: Line, width: int, look: Look) -> Line:

@@ -1,5 +1,7 @@
 """The top of the screen: source and state, the time since the last output, and the tabs."""
 
+import posixpath
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -101,13 +103,11 @@ class TabStrip(Canvas):
         first = min(tabs.index(self._own) // at_once * at_once, len(tabs) - at_once)
         more = [span(f"+{len(tabs) - at_once} ", look.muted)] if at_once < len(tabs) else []
         room = (width - width_of(more) - 1) // at_once
-        names = [one_line(tab.view.label).rstrip("/").rpartition("/")[2] for tab in tabs]
+        names = tab_names([tab.view.label for tab in tabs], room - len(f" {len(tabs)} x  "), look)
         line: Line = []
         self._edges = []
         for index, tab in enumerate(tabs[first : first + at_once], first):
-            number = f" {index + 1} "
-            name = names[index] if names.count(names[index]) == 1 else one_line(tab.view.label)
-            label = shorten(name, room - cell_len(number) - 3, look, keep_end=True)
+            number, label = f" {index + 1} ", names[index]
             glyph, style = _verdict_mark(tab.view, look)
             own = tab is self._own
             cell = [span(number, look.key), span(glyph, style), span(f" {label} ", look.strong if own else look.muted)]
@@ -118,6 +118,23 @@ class TabStrip(Canvas):
     def on_click(self, event: events.Click) -> None:
         if (index := next((index for edge, index in self._edges if event.x < edge), None)) is not None:
             self.post_message(self.Chosen(index))
+
+
+def tab_names(labels: Sequence[str], width: int, look: Look) -> list[str]:
+    """Each within `width`, cut so as to keep what tells it from the others."""
+    paths = [one_line(label).rstrip("/") for label in labels]
+    files = [posixpath.basename(path) for path in paths]
+    names = [file if files.count(file) == 1 else path for file, path in zip(files, paths, strict=True)]
+    if max(map(cell_len, names)) <= width:
+        return names
+    stems, extensions = zip(*map(posixpath.splitext, names), strict=True)
+    names = list(stems) if len(set(extensions)) == 1 else names
+    starts = [shorten(name, width, look) for name in names]
+    alike = Counter(starts)
+    return [
+        start if alike[start] == 1 and "/" not in name else shorten(name, width, look, keep_end=True)
+        for name, start in zip(names, starts, strict=True)
+    ]
 
 
 def _verdict_mark(view: View, look: Look) -> tuple[str, Style]:

@@ -18,6 +18,8 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
     pause = Hint("space", "play" if playhead and playhead.paused else "pause", "pause")
     has_results = bool(run and (run.hotspots or run.transfers or run.result_notes or tab.session.can_export(run)))
     pages = {"findings": view.findings or view.notes, "results": has_results, "threads": view.samples, "log": True}
+    # An empty pane has no row for its keys to act on, and a lone run none to compare with.
+    usable = {**pages, "runs": len(view.job.runs) > 1}
     offers = [
         (True, Hint("q", "quit", "app.leave")),
         (True, Hint("?", "help", "help")),
@@ -29,7 +31,7 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
         (playhead and not zoomed, Hint("- +", "speed", "speed(1)")),
         (tabs > 1, Hint("w", "next tab", "app.turn_tab(1)")),
         (board.hidden and not zoomed, Hint("U", "unhide", "unhide")),
-        *((zoomed, hint) for hint in _BY_PANE.get(zoomed or "", ())),
+        *((usable[zoomed or ""], hint) for hint in _BY_PANE.get(zoomed or "", ())),
         (True, Hint("/", "search", "search")),
         *(
             (has and name != zoomed and (name, zoomed) != ("log", "findings"), Hint(name[0], name, f"open('{name}')"))
@@ -38,8 +40,8 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
         (not zoomed, Hint("tab", "pane", "cycle(1)")),
         (not zoomed, Hint("z", "zoom", "zoom")),
         (run and (run.commands or run.artifacts), Hint("c", "copy", "copy")),
-        *((not zoomed, hint) for hint in _BY_PANE["runs"] if board.focused == "runs"),
-        (not playhead, pause),
+        *((not zoomed and usable["runs"], hint) for hint in _BY_PANE["runs"] if board.focused == "runs"),
+        (not (playhead or zoomed in ("log", "text")) and view.status.state not in ("ended", "failed"), pause),
         (playhead and len(view.job.runs) > 1, Hint("[ ]", "run", "jump('run', 1)")),
         (playhead, Hint(", .", "step", "step(1)")),
         (True, Hint(":", "commands", "app.palette")),

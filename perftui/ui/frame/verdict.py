@@ -16,6 +16,8 @@ from perftui.ui.tab import Tab, has_bindings, silence_of
 from perftui.units import age, count
 
 _LONG_SILENCE_SECONDS = 60
+# Past this, it is far likelier an old log than a job with a full buffer.
+_OLD_LOG_SECONDS = 86_400
 _LONGEST_MESSAGE = 1000
 _HOW_TO_LOG_IN = "Press a to log in again."
 _HOW_TO_GET_BINDINGS = "OMP_DISPLAY_AFFINITY=true or perftui run --bindings prints them"
@@ -36,7 +38,7 @@ def _summarise(run: Run) -> _Summary:
 def is_long_silent(tab: Tab) -> bool:
     view, run = tab.view, tab.run
     waiting = view.status.state == "following" and not view.job.ended and run is not None and run.status == "running"
-    return waiting and (silence_of(view) or 0) >= _LONG_SILENCE_SECONDS
+    return waiting and _LONG_SILENCE_SECONDS <= (silence_of(view) or 0) < _OLD_LOG_SECONDS
 
 
 class Verdict(Canvas):

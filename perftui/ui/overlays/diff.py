@@ -15,9 +15,16 @@ from perftui.ui.drawing.canvas import set_titles
 from perftui.ui.drawing.lines import Line, span, wrap
 from perftui.ui.drawing.look import Look
 from perftui.ui.drawing.table import Column, Table
+from perftui.ui.frame.footer import Footer, Hint
 from perftui.ui.panes.results import Lines
 
 _MOST_FIGURE_LINES = 10
+_HINTS = (
+    Hint("esc", "back", "dismiss"),
+    Hint("w", "swap A and B", "swap"),
+    Hint("tab", "pane", "app.focus_next"),
+    Hint("s", "sort"),
+)
 
 
 def _trend_style(row: Row, look: Look) -> Style:
@@ -54,6 +61,7 @@ class DiffScreen(ModalScreen[None]):
     DEFAULT_CSS = """
     DiffScreen { background: $background; }
     DiffScreen Lines { padding: 0 1; }
+    DiffScreen Footer { height: 1; }
     DiffScreen Vertical { height: 1fr; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,7 +80,7 @@ class DiffScreen(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         yield self._heading
         yield Vertical(self._figures, self._hotspots, self._moves)
-        yield Lines(_key_lines)
+        yield Footer(_HINTS)
 
     def on_mount(self) -> None:
         self._fill()
@@ -110,8 +118,3 @@ class DiffScreen(ModalScreen[None]):
         for note in pair.notes if pair.moves else (*pair.notes, placement_line(pair)):
             lines += wrap([span(note, look.muted)], width)
         return lines
-
-
-def _key_lines(_width: int, look: Look) -> list[Line]:
-    keys = (("esc", "back"), ("w", "swap A and B"), ("tab", "pane"), ("s", "sort"))
-    return [[part for key, does in keys for part in (span(key, look.key), span(f" {does}  ", look.muted))]]

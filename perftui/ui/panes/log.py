@@ -44,6 +44,10 @@ class LogPane(Scroller):
     def settled(self) -> bool:
         return not (self._reader.busy or self._searcher.busy)
 
+    @property
+    def scrolled_back(self) -> bool:
+        return self._first() < self._last_top()
+
     def update(self, height: int | None = None) -> None:
         """`height` is the one that the pane is about to get, so that its first paint is right."""
         view, height = self._tab.view, height or self._height

@@ -34,6 +34,10 @@ class TextPane(Scroller):
         self._held_rows: tuple[object, list[Line]] = (None, [])
         self._top = 0
 
+    @property
+    def scrolled_back(self) -> bool:
+        return self._held is not None
+
     def show(self, runs: tuple[Run, ...], streaming: bool) -> None:
         """`runs` is a run, and after it any trailing output."""
         before = self._runs
@@ -50,6 +54,8 @@ class TextPane(Scroller):
         run = self._runs[0] if self._runs else None
         rates = (("prompt_tokens_per_s", "prompt {:,.1f} tokens/s"), ("tokens_per_s", "{:,.1f} tokens/s"))
         facts = [spelling.format(run.metrics[key]) for key, spelling in rates if run and key in run.metrics]
+        if len(facts) > 1:
+            facts[1] = f"generation {facts[1]}"
         if self._held:
             facts.append("scrolled back: End follows")
         generated = run and (run.generated or looks_like_markdown(run.output.recent(_TELLING_BYTES)))

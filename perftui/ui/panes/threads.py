@@ -109,7 +109,7 @@ class ThreadsPane(Widget):
         totals = f" · {len(rows):,} in {units.count(processes, 'process', 'processes')}" if rows else ""
         if rows and not any(host[-1].threads for host in samples.values() if host):
             totals += " · as last seen"
-        set_titles(self, f"Threads{totals}", "s sort · enter show on the grid" if rows else "")
+        set_titles(self, f"Threads{totals}", "s sort · enter show in grid" if rows else "")
 
     def find(self, query: str, direction: int = 1) -> bool:
         return self.table.find(query, direction)

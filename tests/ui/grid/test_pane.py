@@ -96,6 +96,13 @@ async def test_any_host_opens_from_the_overview():
         assert "CPU 40: ranks 333-334" in text(pane)
 
 
+async def test_the_scale_of_the_list_stands_under_the_list():
+    async with showing(placement_of("many-hosts"), (80, 30)) as (pane, _):
+        rows = text(pane).splitlines()
+        assert [y for y, row in enumerate(rows) if "CPUs to a mark" in row] == [4]
+        assert "Enter opens it" in "".join(rows[5:])
+
+
 async def test_a_finding_about_logical_cores_leads_to_them():
     ranks = [Rank(n, "openmpi", n, "n01", cores=1 << core, hwthreads=1 << core) for n, core in enumerate((0, 2, 2))]
     async with showing(Placement(ranks=ranks)) as (pane, _):
@@ -165,6 +172,7 @@ async def test_the_picked_thread_is_followed_as_it_moves():
     placement = Placement(team(0, 1))
     async with showing(placement, samples=sampled((100, "0", 0, 1.0), (101, "1", 1, 0.5))) as (pane, _):
         assert "━━━━━ ━━╸──" in text(pane)
+        assert "━ CPU load" in text(pane).splitlines()[-1]
         pane.find("1")
         pane.show(placement, sampled((100, "0", 0, 1.0), (101, "3", 3, 1.0)))
         assert "CPU 3, 100% busy: thread 1, pid 100" in text(pane)

@@ -210,7 +210,11 @@ class GridPane(Scroller):
                     under(fit(line, width, look), look.selected) if index == picked and self._marks_row else line
                 )
             if picture.drawing:
-                body += [[], paint([Span(words.title(self._board), "strong")], look)]
+                # The scale goes under the list, as below the host's grid it would read as that grid's.
+                body += [
+                    paint(picture.overview.caption(), look),
+                    paint([Span(words.title(self._board), "strong")], look),
+                ]
         if picture.drawing:
             body += [
                 paint(row, look, self._cursor, self._lit, self._fade)
@@ -241,7 +245,8 @@ class GridPane(Scroller):
             index, number = self._place
             alike = len(self._folds[index].hosts)
             name = board.host.label + (f" (← {number + 1} of {alike} →)" if alike > 1 else "")
-            parts = list(filter(None, [words.census(board), picture.overview.scale(), "Enter opens it"]))
+            scale = "" if picture.drawing else picture.overview.scale()
+            parts = list(filter(None, [words.census(board), scale, "Enter opens it"]))
             fits = len(f"{name}: {'; '.join(parts)}") <= self.size.width
             rest = "; ".join(parts if fits else parts[1:])
             return [Span(f"{name}: ", "strong"), Span(rest, "muted")]

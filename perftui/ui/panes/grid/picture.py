@@ -17,7 +17,7 @@ class Picture:
 
     def __init__(self, board: Board, folds: Sequence[Fold], width: int, height: int) -> None:
         self.overview = Overview(folds, width) if folds else None
-        # The overview is followed by a blank line and the title of the host below it.
+        # The overview is followed by its caption and the title of the host below it.
         self.grid_top = len(folds) + 2 if folds else 0
         room = height - self.grid_top - 1
         drawing = Drawing(board, width, max(room, 1))
@@ -27,6 +27,8 @@ class Picture:
 
         widths = [_COMFORTABLE_WIDTH, self.overview.width if self.overview else len(words.title(board)) + 10]
         self.legend = text_of(drawing.legend())
+        if self.drawing and board.host.loads and drawing.layout.cut.meters:
+            self.legend += f"  {'━' if drawing.layout.cut.width > 1 else '▄'} CPU load"
         widths.append(len(self.legend) + 2)
         self.width = min(width, max(*widths, drawing.layout.width if self.drawing else 0))
         spare = height - self.length - 1
