@@ -99,3 +99,16 @@ async def test_two_token_rates_are_both_named():
     run = replace(RUNS[2], number=1, metrics={"tokens_per_s": 12.09, "prompt_tokens_per_s": 23.4})
     async with showing(Still(replace(VIEW, job=Job((run,)), findings=()), LINES)) as screen:
         assert "prompt 23.4 tokens/s · generation 12.1 tokens/s" in screen.text("text")
+
+
+async def test_the_count_of_findings_never_cuts_the_advice():
+    wordy = replace(FINDINGS[0], advice="Ask for more memory. " * 8 + "This is THE END")
+    async with showing(Still(replace(VIEW, findings=(wordy, FINDINGS[1])), LINES), size=(80, 24)) as screen:
+        assert "THE END" in screen.text().split("\n")[3]
+
+
+async def test_the_end_of_a_replay_offers_its_start():
+    view = replace(VIEW, status=Status("ended"), playhead=replace(VIEW.playhead, paused=False, at_end=True))
+    async with showing(Still(view, LINES)) as screen:
+        assert "g play again" in screen.text()
+        assert "space pause" not in screen.text()

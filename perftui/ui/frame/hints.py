@@ -16,6 +16,7 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
     view, run, zoomed = tab.view, tab.run, board.zoomed
     playhead = view.playhead
     pause = Hint("space", "play" if playhead and playhead.paused else "pause", "pause")
+    played_out = playhead and playhead.at_end and not playhead.paused and view.status.state == "ended"
     has_results = bool(run and (run.hotspots or run.transfers or run.result_notes or tab.session.can_export(run)))
     pages = {"findings": view.findings or view.notes, "results": has_results, "threads": view.samples, "log": True}
     # An empty pane has no row for its keys to act on, and a lone run none to compare with.
@@ -26,7 +27,8 @@ def hints_for(tab: Tab, board: Board, tabs: int) -> list[Hint]:
         (view.status.state == "needs-login", Hint("a", "log in", "log_in")),
         (zoomed, Hint("esc", "back", "back")),
         (tab.picked and not zoomed, Hint("esc", "newest run", "back")),
-        (playhead, pause),
+        (playhead and not played_out, pause),
+        (played_out and not zoomed, Hint("g", "play again", "edge(-1)")),
         (playhead and not zoomed, Hint("< >", "seek", "skip(1)")),
         (playhead and not zoomed, Hint("- +", "speed", "speed(1)")),
         (tabs > 1, Hint("w", "next tab", "app.turn_tab(1)")),

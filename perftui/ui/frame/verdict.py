@@ -35,6 +35,13 @@ def _summarise(run: Run) -> _Summary:
     return _Summary(run.number, placement_summary(run), is_sound)
 
 
+def _rows(text: Line, width: int, height: int) -> list[Line]:
+    """A break before the last part, such as the advice, reads better if it costs no line."""
+    rows = wrap(text, width, indent=2)
+    parted = wrap(text[:-1], width, indent=2) + wrap([gap(2), text[-1]], width, indent=2)
+    return parted if len(parted) == len(rows) <= height else rows
+
+
 def is_long_silent(tab: Tab) -> bool:
     view, run = tab.view, tab.run
     waiting = view.status.state == "following" and not view.job.ended and run is not None and run.status == "running"
@@ -86,10 +93,12 @@ class Verdict(Canvas):
         look = self.look
         corner = [gap(2), *corner, gap()] if corner and width >= 60 else []
         room = width - width_of(corner) - 2
-        rows = wrap(text, room, indent=2)
-        # A break before the last part, such as the advice, reads better if it costs no line.
-        parted = wrap(text[:-1], room, indent=2) + wrap([gap(2), text[-1]], room, indent=2)
-        rows = parted if len(parted) == len(rows) <= height else rows
+        rows, narrowed = _rows(text, width - 2, height), _rows(text, room, height)
+        if len(rows) > height or (width_of(rows[-1]) > room and len(narrowed) <= height):
+            rows = narrowed
+        elif width_of(rows[-1]) > room:
+            # The end of the advice is worth more.
+            corner = []
         if len(rows) > height:
             rows[height - 1 :] = [fit([*rows[height - 1], gap(), *rows[height][1:], gap(room)], room, look)]
         # The corner goes after the last words, lest it read as part of the sentence.
@@ -112,9 +121,8 @@ class Verdict(Canvas):
     def _verdict(self) -> tuple[Line, Line]:
         look, view, run, finding = self.look, self._tab.view, self._tab.run, self._tab.headline
         if finding:
-            place = view.findings.index(finding) + 1
-            total = len(view.findings)
-            return self._finding(finding), [span(f"{place:,} of {total:,}", look.muted)] if total > 1 else []
+            others = len(view.findings) - 1
+            return self._finding(finding), [span(f"+{others:,} more", look.muted)] if others else []
         faults = sum(finding.severity != "info" for finding in view.findings)
         corner = [span(f"{count(faults, 'finding')} in other runs", look.warning)] if faults else []
         summary = self._summary.text if run and self._summary.run == run.number else None
