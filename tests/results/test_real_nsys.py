@@ -53,6 +53,11 @@ def test_the_database_gives_what_nsys_prints(ranges_log):
         assert own.percent == pytest.approx(spot.percent, abs=0.051)
 
 
+def test_a_capture_range_that_never_begins_fails_the_check(tmp_path):
+    checked = perftui("check", profile(tmp_path, "-t", "nvtx", "-c", "nvtx", "-p", "never", "echo", "done"))
+    assert (checked.returncode, "nsys wrote no report" in checked.stdout) == (1, True)
+
+
 def test_stats_exports_a_lone_report_and_leaves_nothing_behind(ranges_log, tmp_path):
     shutil.copy(ranges_log.with_name("made.nsys-rep"), tmp_path)
     (tmp_path / "job.log").write_text(nsys_log("/cluster/made.nsys-rep"))

@@ -88,6 +88,7 @@ class Nsys(Format):
         self._old_style = False
         # "Generated:" lines whose first path is still to come.
         self._lists_open = 0
+        self._listed_at: int | None = None
         self._last_stem = ""
         # Bars are being drawn, so a line may be a piece of one.
         self._tearing = False
@@ -184,7 +185,18 @@ class Nsys(Format):
     @rule("Generated:", r"(?<! )Generated:$")
     def generated(self, match: re.Match[str], line: Line) -> Reading:
         self._open_list()
+        self._listed_at = line.number
         return [] if self._seen else None
+
+    @rule("No reports were generated", r"^No reports were generated\.?$")
+    def generated_nothing(self, match: re.Match[str], line: Line) -> Reading:
+        """If collection never started, no earlier line shows that this is nsys."""
+        if self._lists_open:
+            self._close_list()
+        elif self._listed_at != line.number - 1:
+            return None
+        self._seen = True
+        return [Noticed("import-failed", TOOL, match[0]), CollectionEnded(TOOL)]
 
     @rule((".nsys-rep", ".sqlite"), r"(?:(?<=\.nsys-rep)|(?<=\.sqlite))(?:\t| {4})(/\S{1,4096})$")
     def path_after_frame(self, match: re.Match[str], line: Line) -> Reading:
@@ -291,9 +303,6 @@ class Nsys(Format):
             return [Progress(self._export_name, int(bar[1]))]
         if frame := _FRAME_LINE.fullmatch(text):
             return [self._progress(frame)]
-        if self._lists_open and text == "No reports were generated":
-            self._close_list()
-            return [Noticed("import-failed", TOOL, text), CollectionEnded(TOOL)]
         path = _PATH.match(text)
         if path is None:
             return [] if self._tearing and _TORN.match(text) else None

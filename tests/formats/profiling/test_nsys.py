@@ -81,9 +81,20 @@ def test_a_warning_is_kept_whole_and_goes_with_the_run_that_it_precedes():
     assert job.runs[1].output.text == "  indented output"
 
 
-def test_no_report_at_all():
-    job = parse("Collecting data...\nGenerated:\n\tNo reports were generated\n")
+@pytest.mark.parametrize("before", ["Collecting data...\n", "step 1\nProcessing events...\n", ""])
+@pytest.mark.parametrize("stop", ["", "."])
+def test_no_report_at_all(before, stop):
+    job = parse(f"{before}Generated:\n\tNo reports were generated{stop}\n")
     assert [(f.id, f.message.splitlines()[0]) for f in findings(job)] == [("report-missing", "nsys wrote no report")]
+
+
+def test_a_program_may_say_that_it_generated_no_reports():
+    assert not findings(parse("Generated:\n3 plots\nNo reports were generated\n"))
+
+
+def test_each_run_of_a_loop_whose_capture_range_never_began_fails():
+    job = parse("step 1\nProcessing events...\nGenerated:\n\tNo reports were generated\n" * 3)
+    assert [(finding.id, finding.run) for finding in findings(job)] == [("report-missing", run) for run in (1, 2, 3)]
 
 
 def test_the_programs_own_death():
