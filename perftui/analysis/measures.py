@@ -35,7 +35,7 @@ def measures_of(run: Run) -> dict[Measure, float]:
     found[Measure("wall_time", "wall time", "s")] = run.metrics.get("wall_time")
     found[Measure("application_time", "application time", "s")] = run.metrics.get("application_time")
     kernels = [spot.seconds for spot in run.hotspots if spot.kind == "kernel" and spot.seconds]
-    found[Measure("kernel_time", "kernel time", "s")] = sum(kernels) or None
+    found[Measure("kernel_time", "GPU kernel time", "s")] = sum(kernels) or None
     for name, value in run.metrics.items():
         if "tokens_per_s" in name:
             label = RATE_LABELS.get(name) or name.replace("tokens_per_s", "").replace("_", " ").strip()

@@ -67,7 +67,7 @@ def _slowdown(percent: float) -> str:
 def hotspot_row(change: HotspotChange) -> Row:
     def cell(seconds: Summary | None, percent: Summary | None) -> str:
         share = f"{percent.median:.1f}%" if percent else ""
-        return f"{_spell(seconds, duration)} {share:>6}" if seconds else share or "-"
+        return f"{_spell(seconds, duration)} {share:>7}" if seconds else share or "-"
 
     a, b = map(cell, change.seconds, change.percent)
     return Row(change.kind, change.name, a, b, change.seconds)

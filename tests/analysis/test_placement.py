@@ -211,3 +211,9 @@ def test_a_hosts_own_topology_is_not_held_against_other_hosts():
         run_of(team(1, 0, host="a") + team(9, 99, host="b")), Topology.of(list(MACHINE.places), "sysfs", "a")
     )
     assert (why, run.placement.topology_of("a").cores, run.placement.topology_of("b")) == (None, 8, None)
+
+
+@pytest.mark.parametrize("host", [None, "a"])
+def test_the_advice_asks_for_hosts_only_where_the_log_names_none(host):
+    (finding,) = found(team(100, 0, host=host) + team(200, 0, host=host)).values()
+    assert ("OMP_AFFINITY_FORMAT" in finding.advice) == (host is None)

@@ -13,7 +13,7 @@ from perftui.units import count
 
 # No processor has more hardware threads in a core.
 _MOST_SMT = 8
-_SHOW_HOSTS_AND_RANKS = f"To tell, have the launcher report its bindings and label its ranks, and set {SHOW_HOSTS}"
+_SHOW_RANKS = "To tell, have the launcher report its bindings and label its ranks"
 
 
 def sharing_faults(host: Host, setting: Setting) -> Iterator[Fault]:
@@ -98,7 +98,8 @@ def _between_processes(host: Host, fitting: list[tuple[Process, list[Thread]]], 
     elif all(thread.pid is None or len(fitting) == 1 for thread in threads):
         advice = f"To tell, set {SHOW_HOSTS}"
     else:
-        advice = f"If they did, {'use ' if launcher else ''}{fix}. {_SHOW_HOSTS_AND_RANKS}"
+        advice = f"If they did, {'use ' if launcher else ''}{fix}. {_SHOW_RANKS}"
+        advice += "" if host.name else f", and set {SHOW_HOSTS}"
     message = f"{whose(threads)} share {named('CPU', crowded)}{on(host.name)}, {doubt}"
     yield Fault("cpu-overlap-possible", "processes", message, advice, threads[-1].line, crowded)
 
