@@ -58,6 +58,12 @@ def test_a_capture_range_that_never_begins_fails_the_check(tmp_path):
     assert (checked.returncode, "nsys wrote no report" in checked.stdout) == (1, True)
 
 
+def test_options_that_nsys_refuses_fail_the_check():
+    refused = subprocess.run([need("nsys"), "profile", "--no-such", "true"], capture_output=True, text=True)
+    checked = perftui("check", "-", input=refused.stdout + refused.stderr)
+    assert (checked.returncode, "nsys refused its options" in checked.stdout) == (1, True)
+
+
 def test_stats_exports_a_lone_report_and_leaves_nothing_behind(ranges_log, tmp_path):
     shutil.copy(ranges_log.with_name("made.nsys-rep"), tmp_path)
     (tmp_path / "job.log").write_text(nsys_log("/cluster/made.nsys-rep"))

@@ -12,7 +12,6 @@ from perftui.model.events import (
     CollectionEnded,
     Event,
     Noticed,
-    ProgramEnded,
     Progress,
     ReportRead,
     RunBegan,
@@ -275,7 +274,12 @@ class Nsys(Format):
         "or standard search paths", r"^Executable '.{1,4096}' not found in current directory or standard search paths"
     )
     def target_missing(self, match: re.Match[str], line: Line) -> Reading:
-        return [RunBegan(), Noticed("job-failed", TOOL, match[0]), ProgramEnded()]
+        return _never_started(match[0])
+
+    @rule("Try 'nsys profile --help'", r"^Try 'nsys profile --help' for more information\.$")
+    def refused_options(self, match: re.Match[str], line: Line) -> Reading:
+        """The reason comes first, in free words, so it stays in the run's text."""
+        return _never_started("nsys refused its options, so the program never started")
 
     def follow(self, line: Line) -> Reading:
         reading = self._continue_message(line) if self._message else None
@@ -323,3 +327,8 @@ class Nsys(Format):
         if not self._lists_open:
             # Its exports come next, though another rank's lines may come between.
             self._patience, self._tearing = 4, False
+
+
+def _never_started(message: str) -> list[Event]:
+    """No report will follow, so the next one is another run's."""
+    return [RunBegan(), Noticed("job-failed", TOOL, message), CollectionEnded(TOOL)]

@@ -97,6 +97,14 @@ def test_each_run_of_a_loop_whose_capture_range_never_began_fails():
     assert [(finding.id, finding.run) for finding in findings(job)] == [("report-missing", run) for run in (1, 2, 3)]
 
 
+def test_a_run_whose_options_nsys_refuses_fails_alone():
+    refused = "Illegal --trace argument 'foo'\n\nusage: nsys profile\nTry 'nsys profile --help' for more information.\n"
+    job = parse(profiled("a") + refused + profiled("c"))
+    assert [run.status for run in job.runs] == ["done", "failed", "done"]
+    assert [(finding.id, finding.run) for finding in findings(job)] == [("job-failed", 2)]
+    assert job.runs[1].output.text.startswith("Illegal --trace")
+
+
 def test_the_programs_own_death():
     died = "The target application terminated with signal {}\n"
     crashed = parse(profiled("a") + died.format("11 (SIGSEGV)") + GENERATING + export("b"))
