@@ -18,6 +18,8 @@ class Failure(NamedTuple):
 
 # In order of precedence: a jump host's failure is followed by vaguer echoes of it.
 _CAUSES = {
+    # From askpass.sh. The last ssh of the chain runs in batch mode, so it is never the one that asks.
+    r"^perftui: nobody is there": Failure("the connection dropped, and the jump host to {host} wants a login", True),
     r"Could not resolve hostname (\S+): Temporary": Failure("unknown host {0}: no name server answers"),
     r"Could not resolve hostname (\S+):": Failure("unknown host {0}: the name does not resolve"),
     r"^channel \d+: open failed: (.*)": Failure("the jump host cannot reach {host}: {0}"),

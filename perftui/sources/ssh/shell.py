@@ -14,6 +14,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from perftui.framing.sanitise import clean, decode
@@ -59,7 +60,7 @@ class Shell:
             stderr=subprocess.PIPE,
             # BatchMode does not reach the ssh of a ProxyJump, which would prompt under the screen.
             start_new_session=not may_prompt,
-            env=None if may_prompt else {**os.environ, "SSH_ASKPASS_REQUIRE": "never"},
+            env=None if may_prompt else _unattended_environment(),
         )
         assert self.process.stdout
         # With a roomy pipe, ssh is not held up while this process waits for the interpreter's lock.
@@ -153,3 +154,12 @@ class Shell:
                     self._errors.append(line)
                 if self._show_errors and not is_failure(line):
                     print(line, file=sys.stderr)
+
+
+def _unattended_environment() -> dict[str, str]:
+    askpass = str(Path(__file__).with_name("askpass.sh"))
+    if not os.access(askpass, os.X_OK):
+        return {**os.environ, "SSH_ASKPASS_REQUIRE": "never"}
+    # Before OpenSSH 8.4, it is a DISPLAY that makes ssh use the program.
+    display = os.environ.get("DISPLAY") or "none"
+    return {**os.environ, "DISPLAY": display, "SSH_ASKPASS": askpass, "SSH_ASKPASS_REQUIRE": "force"}

@@ -158,6 +158,22 @@ def test_a_refused_key_waits_for_the_user(server):
         listener.wait_for_state("following")
 
 
+def test_a_jump_host_that_wants_a_password_is_sent_no_empty_one(tmp_path_factory):
+    with Sshd(tmp_path_factory.mktemp("gate"), settings="PasswordAuthentication yes") as gate:
+        route = (
+            f"Host cluster\nProxyJump gate\nHost gate\nPort {gate.port}\nIdentityFile {gate.folder}/key\n"
+            f"UserKnownHostsFile {gate.known_hosts}"
+        )
+        with Sshd(tmp_path_factory.mktemp("sshd"), client_settings=route) as server:
+            (server.home / "job.log").write_bytes(b"found\n")
+            with follow(server) as listener:
+                listener.wait_for_data(b"found\n")
+                gate.authorized_keys.write_text("")
+                gate.cut()
+                assert "the jump host to cluster wants a login" in listener.wait_for_state("needs-login").detail
+        assert "Failed" not in (gate.folder / "sshd.log").read_text()
+
+
 def test_an_experiment_is_awaited_and_an_outage_does_not_restart_it(server):
     with follow(server, "xp") as listener:
         listener.wait_for_state("waiting")
