@@ -68,6 +68,9 @@ class LocalCluster:
     where = "on this machine"
     files: Files = LocalFiles()
 
+    def __init__(self, name: str = "") -> None:
+        self._name = name
+
     def log_in(self) -> None:
         pass
 
@@ -76,7 +79,7 @@ class LocalCluster:
             return Answer(NOT_FOUND, "")
         try:
             done = subprocess.run(
-                command,
+                addressed(command, self._name),
                 env=_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -90,7 +93,7 @@ class LocalCluster:
     def start(self, command: Sequence[str]) -> Pipe:
         # Its own session keeps Ctrl+C and Ctrl+Z, which srun takes as orders, away from it.
         process = subprocess.Popen(
-            command,
+            addressed(command, self._name),
             env=_environment(),
             bufsize=0,
             stdin=subprocess.PIPE,
@@ -113,6 +116,11 @@ class LocalCluster:
 
     def close(self) -> None:
         pass
+
+
+def addressed(command: Sequence[str], cluster: str) -> list[str]:
+    """A site's clusters number their jobs apart. Without a name, Slurm takes the machine's own."""
+    return [command[0], f"--clusters={cluster}", *command[1:]] if cluster else list(command)
 
 
 def _environment() -> dict[str, str]:

@@ -15,8 +15,10 @@ _JOB_ID = re.compile(r"([0-9]{1,10})(?:([_+][0-9]{1,10})|_\[[0-9,:%.-]*\]?)?")
 _FREE_TEXT = re.compile(r"(?:^ +| )(JobName|WorkDir|StdOut|StdErr|StdIn|Command|\w*Comment|SubmitLine|Extra)=(.*)")
 _FIELD = re.compile(r"(?<!\S)([\w/:]+)=(\S*)")
 _REASON = re.compile(r" Reason=(.*?)(?: FailedNode=| Dependency=|$)")
-_PATTERN = re.compile(r"%([0-9]{0,2})(.)")
+_CLUSTER = re.compile(r"(.*);(\w[\w.-]*)")
 _NO_TASK = "4294967294"
+# Slurm reports its own error numbers as if they were signals. This one is "could not connect I/O".
+_CANNOT_OPEN = "0:53"
 _NOT_STARTED = {"PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
 # The final states, each with its words.
 _ENDINGS = {
@@ -122,7 +124,9 @@ class SlurmJob:
 
     def _state_in_words(self) -> str:
         status, signal_number = self._exit()
-        if self.state == "FAILED" and signal_number in signal.Signals.__members__.values():
+        if self.state == "FAILED" and self.exit_code == _CANNOT_OPEN:
+            return "could not open its output or input file"
+        if self.state == "FAILED" and signal_number:
             return f"was killed by {signal.Signals(signal_number).name}"
         if self.state == "FAILED" and status:
             return f"failed with exit status {status}"
@@ -130,12 +134,16 @@ class SlurmJob:
 
     def _exit(self) -> tuple[int, int]:
         found = re.fullmatch(r"([0-9]{1,3}):([0-9]{1,3})", self.exit_code)
-        return (int(found[1]), int(found[2])) if found else (0, 0)
+        status, number = (int(found[1]), int(found[2])) if found else (0, 0)
+        # An out-of-memory kill, for one, is "0:125".
+        return status, number if number in signal.Signals.__members__.values() else 0
 
     def _expand(self, pattern: str) -> str:
         """sbatch's file name patterns. scontrol fills in only some of them, and sacct none."""
+        # scontrol puts the folder in front, and a "%" there is only a character.
+        pattern = pattern.removeprefix(posixpath.join(self.folder, ""))
         if "\\" in pattern:
-            return pattern.replace("\\", "")
+            return re.sub(r"\\(\\?)", r"\1", pattern)
         array, _, task = self.id.partition("_")
         numbers = {"j": self.number, "J": self.number, "A": array if task else self.number, "a": task or _NO_TASK}
         numbers |= {"n": "0", "t": "0", "b": numbers["a"][-1]}
@@ -146,7 +154,15 @@ class SlurmJob:
                 return numbers[found[2]].zfill(min(10, int(found[1] or 0)))
             return words.get(found[2]) or found[0]
 
-        return _PATTERN.sub(fill, pattern)
+        # The same goes for one in the name that scontrol has put in place of "%x".
+        name = f"{re.escape(self.name)}|" if "%" in self.name else ""
+        return re.sub(name + "%([0-9]{0,9})(.)", fill, pattern)
+
+
+def split_cluster(text: str) -> tuple[str, str]:
+    """`sbatch --parsable` prints "4412;name" when it has chosen a cluster."""
+    found = _CLUSTER.fullmatch(text)
+    return (found[1], found[2]) if found else (text, "")
 
 
 def parse_job_id(text: str) -> str:
@@ -180,7 +196,8 @@ def _from_scontrol(record: dict[str, str]) -> SlurmJob:
         return record.get(name, "")
 
     name = field("JobId")
-    if task := re.match("[0-9]+", field("ArrayTaskId")):
+    # An array that was cancelled before any task started has no task left to name.
+    if (task := re.match("[0-9]+", field("ArrayTaskId"))) and task[0] != _NO_TASK:
         name = f"{field('ArrayJobId')}_{task[0]}"
     elif field("HetJobOffset"):
         name = f"{field('HetJobId')}+{field('HetJobOffset')}"

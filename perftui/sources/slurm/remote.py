@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from perftui.files import Files
 from perftui.sources.base import Source, Status
-from perftui.sources.slurm.cluster import Answer, Pipe
+from perftui.sources.slurm.cluster import Answer, Pipe, addressed
 from perftui.sources.ssh.connection import Connection, DroppedError
 from perftui.sources.ssh.files import RemoteFiles
 from perftui.sources.ssh.shell import Shell, ShellEndedError
@@ -21,7 +21,8 @@ _SLURM = """pt_slurm() {
 
 
 class RemoteCluster:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, name: str = "") -> None:
+        self._name = name
         self.where = f"on {connection.address.host}"
         self.files: Files = RemoteFiles(connection, connection.insist)
         self._connection = connection
@@ -33,7 +34,7 @@ class RemoteCluster:
 
     def run(self, command: Sequence[str], seconds: float = 30) -> Answer:
         """On a channel of its own if the server allows one, so that a slow controller does not hold up the log."""
-        script = f"{_SLURM} {shlex.join(command)}"
+        script = self._script(command)
         if self._channel and self._channel.process.poll() is not None:
             self._channel = None
         if self._channel is None and self._has_channels:
@@ -49,7 +50,7 @@ class RemoteCluster:
 
     def start(self, command: Sequence[str]) -> Pipe:
         channel = self._connection.open_channel()
-        channel.send(f"{_SLURM} {shlex.join(command)}; exit\n")
+        channel.send(f"{self._script(command)}; exit\n")
         return channel
 
     def tail(self, path: str, *, stream: str, slot: int) -> Source:
@@ -63,3 +64,6 @@ class RemoteCluster:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _script(self, command: Sequence[str]) -> str:
+        return f"{_SLURM} {shlex.join(addressed(command, self._name))}"

@@ -98,9 +98,13 @@ class SamplingStep:
 
 def _srun(job: SlurmJob) -> list[str]:
     nodes = min(job.node_count, MOST_NODES)
+    # A heterogeneous job's steps are started under its first component's id, and its processes carry that id.
+    whole, _, component = job.id.partition("+")
+    number = whole if component else job.number
     return [
         "srun",
-        f"--jobid={job.number}",
+        f"--jobid={number}",
+        *([f"--het-group={component}"] if component else []),
         "--job-name=perftui",
         # Take no CPU, memory or GPU away from the job's own steps, and never queue behind them.
         *("--overlap", "--mem=0", "--gres=none", "--immediate=20"),
@@ -108,5 +112,5 @@ def _srun(job: SlurmJob) -> list[str]:
         *("--cpu-bind=none", "--mpi=none", "--chdir=/", "--label", "--quiet"),
         # The mark keeps the probe itself out of the samples.
         "--export=PERFTUI_PROBE=1,LC_ALL=C,PATH=/usr/bin:/bin:/usr/local/bin",
-        *("/bin/sh", "-c", Path(__file__).with_name("probe.sh").read_text(), "perftui-probe", job.number),
+        *("/bin/sh", "-c", Path(__file__).with_name("probe.sh").read_text(), "perftui-probe", number),
     ]

@@ -1,12 +1,9 @@
 """Questions to Slurm. Each function asks the controller once."""
 
 import os
-import posixpath
 import re
-from dataclasses import replace
 
 from perftui.errors import PerftuiError
-from perftui.files import Files
 from perftui.framing.sanitise import one_line
 from perftui.sources.slurm.cluster import NOT_FOUND, Cluster
 from perftui.sources.slurm.jobs import JobEntry, SlurmJob, parse_sacct, parse_scontrol
@@ -19,7 +16,10 @@ _ACCOUNTING_QUERIES = (
     (["--allocations"], [*_COLUMNS, "JobIDRaw"]),
     (["--completion"], _COLUMNS),
 )
-_LOG_SUFFIX = re.compile(r"\.(?:(out|o[0-9]*|stdout|log|txt)|err|e[0-9]*|stderr)\Z")
+
+
+class ForgottenError(OSError):
+    """The controller does not know the job, and the accounting database could not be asked."""
 
 
 def find_jobs(cluster: Cluster, job_id: str) -> list[SlurmJob]:
@@ -30,34 +30,35 @@ def find_jobs(cluster: Cluster, job_id: str) -> list[SlurmJob]:
     if jobs := parse_scontrol(answer.text):
         return jobs
     if not re.search("Invalid job id|not found", answer.text):
-        raise OSError(one_line(answer.text.strip().rpartition("\n")[2]) or "scontrol printed nothing")
-    # The controller forgets a job some minutes after its end.
+        raise OSError(_last_line(answer.text) or "scontrol printed nothing")
+    return _find_in_accounting(cluster, job_id)
+
+
+def _find_in_accounting(cluster: Cluster, job_id: str) -> list[SlurmJob]:
+    """The controller forgets a job some minutes after its end."""
+    complaint = ""
     for flags, columns in _ACCOUNTING_QUERIES:
         layout = ["--noheader", "--parsable2", f"--delimiter={_SEPARATOR}", f"--format={','.join(columns)}"]
         answer = cluster.run(["sacct", f"--jobs={job_id}", *flags, *layout])
         if answer.status == 0:
-            return parse_sacct(answer.text, columns, _SEPARATOR)
+            if (jobs := parse_sacct(answer.text, columns, _SEPARATOR)) or not complaint:
+                return jobs
+        elif answer.status != NOT_FOUND and not re.search("Invalid field|is disabled", answer.text):
+            complaint = complaint or _last_line(answer.text)
+    if complaint:
+        raise ForgottenError(f"the controller does not know it, and accounting does not answer: {complaint}")
     return []
+
+
+def hostname_of(cluster: Cluster, node: str) -> str:
+    """A node's name in Slurm need not be the name that it calls itself."""
+    found = re.search(r"\bNodeHostName=(\S+)", cluster.run(["scontrol", "show", "node", node]).text)
+    return found[1] if found else node
 
 
 def most_interesting(jobs: list[SlurmJob]) -> SlurmJob:
     """Of an array's tasks: the first that is running, or else has run, or else is waiting."""
     return min(jobs, key=lambda job: (not job.has_started, job.has_ended, len(job.id), job.id))
-
-
-def with_found_outputs(job: SlurmJob, files: Files) -> SlurmJob:
-    """Where Slurm kept no path, take the logs in the job's folder that bear its id, if that leaves no doubt."""
-    ids = "|".join(re.escape(name).replace("_", "[_.-]") for name in (job.id, job.number))
-    bears_id = re.compile(rf"(?<![0-9])(?<![0-9]_)0*(?:{ids})(?![0-9]|_[0-9])")
-    stdout: list[str] = []
-    stderr: list[str] = []
-    for folder in (job.folder, posixpath.join(job.folder, "logs"), posixpath.join(job.folder, "log")):
-        for name in files.names(folder) if job.folder else []:
-            if bears_id.search(name) and (suffix := _LOG_SUFFIX.search(name)):
-                (stdout if suffix[1] else stderr).append(posixpath.join(folder, name))
-    if len(stdout) != 1:
-        return job
-    return replace(job, stdout=stdout[0], stderr=stderr[0] if len(stderr) == 1 else "")
 
 
 def list_jobs(cluster: Cluster) -> list[JobEntry]:
@@ -69,3 +70,7 @@ def list_jobs(cluster: Cluster) -> list[JobEntry]:
     rows = (line.split(_SEPARATOR) for line in answer.text.split("\n"))
     jobs = [JobEntry(*map(one_line, row)) for row in rows if len(row) == 4]
     return sorted(jobs, key=lambda job: job.state != "RUNNING")
+
+
+def _last_line(text: str) -> str:
+    return one_line(text.strip().rpartition("\n")[2])

@@ -1,4 +1,4 @@
-"""A real one-node Slurm. Its commands, on the PATH, enter its namespaces and log each call."""
+"""A real two-node Slurm with accounting. Its commands, on the PATH, enter its namespaces and log each call."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ class Slurm:
         for name, tool in self._tools.items():
             (self.bin / name).write_text(
                 f'#!/bin/sh\necho "$(date +%s.%N) {name} $1 $2 $3" >>{folder}/calls\n'
-                f'SLURM_CONF={folder}/slurm.conf exec {" ".join(self._enter)} {tool} "$@"\n'
+                f'SLURM_CONF={folder}/${{CONF:-slurm.conf}} exec {" ".join(self._enter)} {tool} "$@"\n'
             )
             (self.bin / name).chmod(0o755)
         self.path = f"{self.bin}:{os.environ['PATH']}"
@@ -41,6 +41,10 @@ class Slurm:
 
     def state(self, job):
         return self("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
+
+    def wait_for_accounts(self, job, state):
+        options = ("--allocations", "--noheader", "--format=State%20")
+        wait_for(lambda: set(self("sacct", f"--jobs={job}", *options).split()) == {state}, 40)
 
     def times_asked(self, job):
         calls = (self.folder / "calls").read_text().splitlines()
@@ -62,7 +66,7 @@ def _network(process):
 
 @pytest.fixture(scope="session")
 def running_slurm():
-    daemons = [need(name) for name in ("slurmctld", "slurmd", "munged", "mungekey")]
+    daemons = [need(name) for name in ("slurmctld", "slurmd", "slurmdbd", "mariadbd", "munged", "mungekey")]
     unshare = [need("unshare"), "--uts", "--net", "--pid", "--mount-proc", "--kill-child"]
     if os.geteuid() or subprocess.run([*unshare, "true"]).returncode:
         absent("root's right to create namespaces")
@@ -75,10 +79,16 @@ def running_slurm():
         open(folder / "log", "w") as log,
         psutil.Popen(command, env=env, stdin=subprocess.PIPE, stdout=log, stderr=log) as holder,
     ):
-        wait_for(lambda: (folder / "ready").exists() or holder.poll() is not None, 60)
-        assert holder.poll() is None, (folder / "log").read_text()
-        slurm = Slurm(folder, holder.children()[0])
-        wait_for(lambda: slurm("sinfo", "--noheader", "--format=%T") == "idle", 60)
+        try:
+            wait_for(lambda: (folder / "ready").exists() or holder.poll() is not None, 60)
+            assert holder.poll() is None
+            slurm = Slurm(folder, holder.children()[0])
+            wait_for(lambda: slurm("sinfo", "--noheader", "--partition=both", "--format=%T") == "idle", 60)
+        except BaseException:
+            # The script would wait for ever for a daemon that has died.
+            holder.kill()
+            print((folder / "log").read_text())
+            raise
         yield slurm
     shutil.rmtree(folder)
 
@@ -89,3 +99,16 @@ def slurm(running_slurm, monkeypatch):
     monkeypatch.setenv("PATH", running_slurm.path)
     monkeypatch.setattr("perftui.sources.slurm.source.ASK_SECONDS", 0.3)
     return running_slurm
+
+
+@pytest.fixture
+def stand_in(slurm, tmp_path_factory, monkeypatch):
+    """Puts a script in the place of one of Slurm's commands."""
+    folder = tmp_path_factory.mktemp("bin")
+    monkeypatch.setenv("PATH", f"{folder}:{slurm.path}")
+
+    def put(name, script):
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+
+    return put

@@ -1,4 +1,4 @@
-"""What a one-node cluster cannot show."""
+"""What the test cluster cannot show."""
 
 from dataclasses import replace
 
@@ -9,8 +9,9 @@ from perftui.files import LocalFiles
 from perftui.model.events import JobEnded
 from perftui.sources.slurm import my_jobs
 from perftui.sources.slurm.jobs import SlurmJob, parse_job_id, parse_sacct, parse_scontrol
+from perftui.sources.slurm.paths import with_found_outputs
 from perftui.sources.slurm.probe import ProbeReader
-from perftui.sources.slurm.scheduler import most_interesting, with_found_outputs
+from perftui.sources.slurm.scheduler import most_interesting
 
 JOB = SlurmJob("4412", "4412", "RUNNING", elapsed="00:12:03", limit="00:30:00", nodes="n[01-02]", folder="/w")
 
@@ -55,6 +56,26 @@ def test_an_ending_that_slurm_has_forgotten_is_no_failure():
     assert replace(JOB, state="ENDED").ending == JobEnded()
 
 
+def test_slurms_code_for_out_of_memory_is_no_signal():
+    job = replace(JOB, state="OUT_OF_MEMORY", exit_code="0:125")
+    assert job.ending == JobEnded(None, "Slurm job 4412 ran out of memory")
+
+
+def test_an_array_cancelled_as_a_whole_has_no_task():
+    (job,) = parse_scontrol("JobId=12 ArrayJobId=12 ArrayTaskId=4294967294 JobName=x\n   JobState=CANCELLED\n")
+    assert job.id == "12"
+
+
+def test_a_doubled_backslash_is_one():
+    assert replace(JOB, stdout=r"a\\%j\.out").outputs == [r"/w/a\%j.out"]
+
+
+def test_a_known_stderr_is_kept_beside_the_default_stdout(tmp_path):
+    (tmp_path / "slurm-4412.out").touch()
+    job = with_found_outputs(replace(JOB, folder=str(tmp_path), stderr="errors"), LocalFiles())
+    assert job.outputs == [str(tmp_path / name) for name in ("slurm-4412.out", "errors")]
+
+
 def test_accounting_gives_patterns_and_the_running_task_is_preferred():
     columns = "JobID State ExitCode Elapsed Timelimit NodeList User WorkDir JobName JobIDRaw StdOut StdErr"
     text = (
@@ -74,6 +95,7 @@ def test_accounting_gives_patterns_and_the_running_task_is_preferred():
         (["slurm-4412.out", "slurm-44120.out", "slurm-9_4412.out", "core.4412"], ["slurm-4412.out"]),
         (["fit.o4412", "fit.e4412"], ["fit.o4412", "fit.e4412"]),
         (["a-4412.out", "b-4412.out"], []),
+        (["slurm-4412.out", "timings-4412.txt"], ["slurm-4412.out"]),
     ],
 )
 def test_a_forgotten_output_is_taken_only_if_there_is_no_doubt(tmp_path, names, found):

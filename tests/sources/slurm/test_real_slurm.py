@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from perftui.model.events import JobEnded
 from perftui.model.samples import Sample
 from perftui.model.topology import Topology
 from perftui.sources.base import Opened, SourceOptions, Status
+from perftui.sources.recording.capture import CaptureWithCopy
 from perftui.sources.slurm import my_jobs, open_job
 from tests.sources.listener import Listener
 from tests.sources.sshd import Sshd
@@ -110,16 +112,21 @@ def test_a_job_cancelled_while_pending_shows_no_output(slurm, tmp_path):
         assert listener.remarks("job")[-1] == f"Slurm {job} was cancelled before it started"
 
 
-def test_a_finished_job_is_found_even_after_the_controller_forgot_it(slurm, tmp_path, monkeypatch):
+def forget_jobs(slurm, stand_in):
+    """It takes Slurm minutes to forget, so ask the controller for a job that it never had."""
+    stand_in("scontrol", f"exec {slurm.bin}/scontrol show job 999999")
+
+
+@pytest.mark.parametrize("conf", ["slurm.conf", "no-database.conf"])
+def test_a_finished_job_is_found_even_after_the_controller_forgot_it(slurm, tmp_path, stand_in, conf):
     job = slurm.submit(tmp_path, "echo long ago")
     wait_for(lambda: slurm.state(job) == "COMPLETED")
     done = perftui("job", job)
     assert (done.returncode, done.stderr) == (0, "")
     assert f"Slurm {job} completed on node01" in done.stdout
-    # It takes Slurm minutes to forget, so ask the controller for a job that it never had.
-    (tmp_path / "scontrol").write_text(f"#!/bin/sh\nexec {slurm.bin}/scontrol show job 999999\n")
-    (tmp_path / "scontrol").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{slurm.path}")
+    slurm.wait_for_accounts(job, "COMPLETED")
+    forget_jobs(slurm, stand_in)
+    stand_in("sacct", f'CONF={conf} exec {slurm.bin}/sacct "$@"')
     with follow(job) as listener:
         assert (listener.finish().data, listener.of(JobEnded)) == (b"long ago\n", [JobEnded(0)])
     (tmp_path / f"slurm-{job}.out").unlink()
@@ -127,11 +134,61 @@ def test_a_finished_job_is_found_even_after_the_controller_forgot_it(slurm, tmp_
         follow(job)
 
 
-def test_a_silent_controller_and_a_requeue_are_shown(slurm, tmp_path, monkeypatch):
+def test_accounting_knows_an_arrays_tasks_and_its_silence_is_not_an_unknown_job(slurm, tmp_path, stand_in):
+    job = slurm.submit(tmp_path, "echo task $SLURM_ARRAY_TASK_ID; exit 3", "--array=1-2", "--error=%A_%a.err")
+    slurm.wait_for_accounts(f"{job}_2", "FAILED")
+    forget_jobs(slurm, stand_in)
+    with follow(f"{job}_2") as listener:
+        assert listener.finish().streams == {f"slurm-{job}_2.out": b"task 2\n", f"{job}_2.err": b""}
+        assert listener.of(JobEnded) == [JobEnded(3, f"Slurm job {job}_2 failed with exit status 3")]
+    stand_in("sacct", "echo 'sacct: error: Problem talking to the database: Connection refused'; exit 1")
+    with pytest.raises(PerftuiError, match=r"accounting does not answer: .* Connection refused"):
+        follow(job)
+
+
+def test_a_percent_sign_in_the_folder_or_the_name_is_no_pattern(slurm, tmp_path):
+    folder = tmp_path / "50%nodes"
+    folder.mkdir()
+    jobs = slurm.submit(folder, "echo out"), slurm.submit(tmp_path, "echo out", "--job-name=a%nb", "-o", "%x-%010j")
+    with follow(jobs[0]) as first, follow(jobs[1]) as second:
+        assert first.finish().data == second.finish().data == b"out\n"
+
+
+def test_what_sbatch_prints_for_a_named_cluster_is_a_job_id(slurm, tmp_path):
+    job = slurm.submit(tmp_path, "echo out", "--clusters=test")
+    assert job.endswith(";test")
+    with follow(job) as listener:
+        assert listener.finish().data == b"out\n"
+    with pytest.raises(PerftuiError, match="elsewhere"):
+        follow(job.replace("test", "elsewhere"))
+
+
+def test_an_output_that_cannot_be_opened_is_no_signal(slurm, tmp_path):
+    job = slurm.submit(tmp_path, "true", "--hold", "--output=/proc/no/such/folder")
+    with follow(job) as listener:
+        slurm("scontrol", "release", job)
+        failure = f"Slurm job {job} could not open its output or input file"
+        assert listener.finish().of(JobEnded) == [JobEnded(None, failure)]
+
+
+def test_an_output_named_after_the_host_is_followed_to_another_node(slurm, tmp_path):
+    options = ("--partition=both", "--nodelist=node01", "--output=%N.out")
+    job = slurm.submit(tmp_path, f"uname -n; {UNTIL_TOLD}", *options)
+    with follow(job) as listener:
+        listener.wait_for_data(b"node01\n")
+        slurm("scontrol", "requeuehold", job)
+        wait_for(lambda: slurm.state(job) == "PENDING")
+        # Slurm refuses a launch in the very second in which it revoked the job's credential.
+        slurm("scontrol", "update", f"JobId={job}", "ReqNodeList=node02", "StartTime=now+1")
+        slurm("scontrol", "release", job)
+        listener.wait_for_data(b"blade7\n", 40)
+        (tmp_path / "go").touch()
+        assert listener.finish().of(JobEnded) == [JobEnded(0)]
+
+
+def test_a_silent_controller_and_a_requeue_are_shown(slurm, tmp_path, stand_in):
     down = f"[ -e {tmp_path}/down ] && echo 'Unable to contact slurm controller' && exit 1"
-    (tmp_path / "scontrol").write_text(f'#!/bin/sh\n{down}\nexec {slurm.bin}/scontrol "$@"\n')
-    (tmp_path / "scontrol").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{slurm.path}")
+    stand_in("scontrol", f'{down}\nexec {slurm.bin}/scontrol "$@"')
     job = slurm.submit(tmp_path, f"echo begun; {UNTIL_TOLD}; echo more; sleep 600")
     with follow(job) as listener:
         listener.wait_for_data(b"begun\n")
@@ -191,6 +248,39 @@ def test_sample_shows_the_jobs_own_threads_and_leaves_the_job_alone(slurm, tmp_p
         (tmp_path / "go").touch()
     wait_for(lambda: slurm.state(job) == "COMPLETED")
     assert (tmp_path / f"slurm-{job}.out").read_text() == "begun\ndone\n"
+
+
+def test_two_nodes_are_sampled_and_the_recording_keeps_both(slurm, tmp_path, monkeypatch):
+    job = slurm.submit(tmp_path, f"echo begun; srun sh -c '{UNTIL_TOLD}'", "--partition=both", "--nodes=2")
+    monkeypatch.chdir(tmp_path)
+
+    def ranks(listener):
+        return {(sample.host, thread.rank) for sample in listener.of(Sample) for thread in sample.threads}
+
+    expected = {("node01", None), ("node01", 0), ("blade7", 1)}
+    with Listener(CaptureWithCopy(open_job(job, SourceOptions(follow=True), sample=True))) as listener:
+        try:
+            listener.wait_for_data(b"begun\n")
+            since = len(listener.of(Sample))
+            wait_for(lambda: {sample.host for sample in listener.of(Sample)[since:]} == {"node01", "blade7"}, 40)
+            wait_for(lambda: ranks(listener) >= expected, 40)
+        finally:
+            (tmp_path / "go").touch()
+        assert {topology.host for topology in listener.finish().of(Topology)} == {"node01", "blade7"}
+    (copy,) = tmp_path.glob(f"slurm-{job}-*.log")
+    assert perftui("replay", copy, "--speed", "instant").returncode == 0
+    assert all(f'"{host}"' in Path(f"{copy}.perftui").read_text() for host in ("node01", "blade7"))
+
+
+def test_a_component_of_a_heterogeneous_job_shows_the_scripts_output_and_its_own_threads(slurm, tmp_path):
+    script = f"echo begun; srun --het-group=1 sh -c '{UNTIL_TOLD}'"
+    job = slurm.submit(tmp_path, script, "--ntasks=1", ":", "--partition=both", "--nodelist=node02")
+    with follow(f"{job}+1", sample=True) as listener:
+        try:
+            sample = wait_for(lambda: next((one for one in listener.of(Sample) if one.threads), None), 60)
+        finally:
+            (tmp_path / "go").touch()
+        assert (sample.host, listener.finish().data) == ("blade7", b"begun\n")
 
 
 def test_a_job_is_followed_and_sampled_through_ssh_across_a_drop(slurm, login_node, tmp_path, monkeypatch):
