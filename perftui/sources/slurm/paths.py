@@ -7,7 +7,7 @@ from dataclasses import replace
 from perftui.files import Files
 from perftui.sources.slurm.cluster import Cluster
 from perftui.sources.slurm.jobs import SlurmJob
-from perftui.sources.slurm.scheduler import find_jobs, hostname_of
+from perftui.sources.slurm.scheduler import find_jobs, hostname_of, patterns_of
 
 _LOG_SUFFIX = re.compile(r"\.(?:(out|o[0-9]*|stdout|log|txt)|err|e[0-9]*|stderr)\Z")
 
@@ -18,11 +18,23 @@ def find_outputs(cluster: Cluster, job: SlurmJob) -> list[str]:
     if component not in ("", "0") and job.is_batch:
         # Slurm names a file for each component, but only the first runs the script.
         job = next(iter(find_jobs(cluster, f"{whole}+0")), job)
+    if job.has_started:
+        job = _with_given_patterns(cluster, job)
     if job.has_started and job.is_batch and not job.stdout:
         job = with_found_outputs(job, cluster.files)
     if job.batch_host and re.search("%[0-9]*N", job.stdout + job.stderr):
         job = replace(job, batch_host=hostname_of(cluster, job.batch_host))
     return job.outputs
+
+
+def _with_given_patterns(cluster: Cluster, job: SlurmJob) -> SlurmJob:
+    """scontrol garbles "%%j", a pattern after a backslash, and in newer versions "%03a". Each leaves a sign."""
+    shown = job.stdout, job.stderr
+    in_doubt = [bool(re.search(r"[%\\]", path.removeprefix(job.folder))) for path in shown]
+    if not (any(in_doubt) and (given := patterns_of(cluster, job))):
+        return job
+    stdout, stderr = (given[index] if in_doubt[index] else shown[index] for index in (0, 1))
+    return replace(job, stdout=stdout, stderr=stdout if job.stderr == job.stdout else stderr)
 
 
 def with_found_outputs(job: SlurmJob, files: Files) -> SlurmJob:

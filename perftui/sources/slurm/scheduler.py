@@ -50,6 +50,14 @@ def _find_in_accounting(cluster: Cluster, job_id: str) -> list[SlurmJob]:
     return []
 
 
+def patterns_of(cluster: Cluster, job: SlurmJob) -> tuple[str, str] | None:
+    """Stdout and stderr as they were given to sbatch, while the controller knows the job."""
+    columns = f"--Format=StdOut:0{_SEPARATOR},StdErr:0"
+    answer = cluster.run(["squeue", "--noheader", "--states=all", f"--jobs={job.number}", columns])
+    rows = (line.split(_SEPARATOR) for line in answer.text.split("\n"))
+    return next(((row[0], row[1]) for row in rows if len(row) == 2), None)
+
+
 def hostname_of(cluster: Cluster, node: str) -> str:
     """A node's name in Slurm need not be the name that it calls itself."""
     found = re.search(r"\bNodeHostName=(\S+)", cluster.run(["scontrol", "show", "node", node]).text)

@@ -1,5 +1,6 @@
 """Jobs on a real Slurm."""
 
+import contextlib
 import itertools
 import os
 import signal
@@ -146,12 +147,16 @@ def test_accounting_knows_an_arrays_tasks_and_its_silence_is_not_an_unknown_job(
         follow(job)
 
 
-def test_a_percent_sign_in_the_folder_or_the_name_is_no_pattern(slurm, tmp_path):
+def test_names_that_scontrol_misreports(slurm, tmp_path):
     folder = tmp_path / "50%nodes"
     folder.mkdir()
-    jobs = slurm.submit(folder, "echo out"), slurm.submit(tmp_path, "echo out", "--job-name=a%nb", "-o", "%x-%010j")
-    with follow(jobs[0]) as first, follow(jobs[1]) as second:
-        assert first.finish().data == second.finish().data == b"out\n"
+    jobs = [slurm.submit(folder, "echo out")] + [
+        slurm.submit(tmp_path, "echo out", "--job-name=a%nb", f"--output={name}")
+        for name in ("%x.out", "%04j-%010j", "%%j", r"b\%j")
+    ]
+    with contextlib.ExitStack() as stack:
+        listeners = [stack.enter_context(follow(job)) for job in jobs]
+        assert [listener.finish().data for listener in listeners] == [b"out\n"] * len(jobs)
 
 
 def test_what_sbatch_prints_for_a_named_cluster_is_a_job_id(slurm, tmp_path):
