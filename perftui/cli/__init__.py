@@ -59,6 +59,9 @@ def _tidy_on_signals() -> Iterator[None]:
     try:
         yield
     finally:
+        if leaving:
+            # Python prints a traceback for a signal that lands just as it is set to be ignored.
+            sys.unraisablehook = lambda _: None
         for number in numbers:
             signal.signal(number, signal.SIG_IGN if leaving else signal.SIG_DFL)
 
