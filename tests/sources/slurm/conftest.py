@@ -43,8 +43,9 @@ class Slurm:
         return self("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
 
     def wait_for_accounts(self, job, state):
-        options = ("--allocations", "--noheader", "--format=State%20")
-        wait_for(lambda: set(self("sacct", f"--jobs={job}", *options).split()) == {state}, 40)
+        """A short job's end reaches the database seconds before its folder does."""
+        options = ("--allocations", "--noheader", "--parsable2", "--format=State,WorkDir")
+        wait_for(lambda: self("sacct", f"--jobs={job}", *options).startswith(f"{state}|/"), 40)
 
     def times_asked(self, job):
         calls = (self.folder / "calls").read_text().splitlines()
